@@ -161,6 +161,22 @@ void axes_simplify(gpumat_array *views, size_t view_count)
     merge(views, view_count);
 }
 
+gpumat_status axes_resolve_set(const char *operation, int32_t rank, gpumat_reduced_axes axes,
+                               uint32_t *out_set)
+{
+    if (axes.count < -1 || axes.count > GPUMAT_MAX_RANK)
+        return fail_with(GPUMAT_INVALID, "%s: the count of axes is %d, but must be from -1 to %d",
+                         operation, axes.count, GPUMAT_MAX_RANK);
+    *out_set = axes.count < 0 ? (1U << rank) - 1 : 0;
+    for (int32_t i = 0, axis = 0; i < axes.count; i++) {
+        GPUMAT_TRY(axis_resolve(operation, rank, axes.axis[i], &axis));
+        if (*out_set >> axis & 1)
+            return fail_with(GPUMAT_INVALID, "%s: axis %d is given twice", operation, axis);
+        *out_set |= 1U << axis;
+    }
+    return GPUMAT_OK;
+}
+
 void axes_warn_of_uncounted(const gpumat_runtime *runtime, const char *operation,
                             const int32_t *axes, int32_t room, int32_t count,
                             const char *count_name)

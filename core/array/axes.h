@@ -4,6 +4,8 @@
 
 #include "array/array.h"
 
+#include <gpumat/reduce.h>
+
 /* Reorders, reverses and merges the axes of views of one shape, which is not empty, keeping each
  * element paired with the same ones. Afterwards the first view's strides are not negative and fall
  * towards the last, the rank is at least 1, and only a single element has an extent of 1. */
@@ -30,6 +32,10 @@ bool axes_as_planes(const gpumat_array *view, gpumat_array *out_planes);
 
 /* Gives a view the strides of a row-major array at the start of its memory. */
 void axes_make_dense(gpumat_array *view);
+
+/* Gives a bit for each axis that is named, and refuses one that is lacking or repeated. */
+gpumat_status axes_resolve_set(const char *operation, int32_t rank, gpumat_reduced_axes axes,
+                               uint32_t *out_set);
 
 /* Logs a warning if a caller listed axes but left their count at 0. */
 void axes_warn_of_uncounted(const gpumat_runtime *runtime, const char *operation,

@@ -40,22 +40,6 @@ static const struct {
 
 /* ---- Shapes ---- */
 
-static gpumat_status resolve_axes(const char *operation, int32_t rank, gpumat_reduced_axes axes,
-                                  uint32_t *out_folded)
-{
-    if (axes.count < -1 || axes.count > GPUMAT_MAX_RANK)
-        return fail_with(GPUMAT_INVALID, "%s: the count of axes is %d, but must be from -1 to %d",
-                         operation, axes.count, GPUMAT_MAX_RANK);
-    *out_folded = axes.count < 0 ? (1U << rank) - 1 : 0;
-    for (int32_t i = 0, axis = 0; i < axes.count; i++) {
-        GPUMAT_TRY(axis_resolve(operation, rank, axes.axis[i], &axis));
-        if (*out_folded >> axis & 1)
-            return fail_with(GPUMAT_INVALID, "%s: axis %d is given twice", operation, axis);
-        *out_folded |= 1U << axis;
-    }
-    return GPUMAT_OK;
-}
-
 static gpumat_shape reduced_shape(gpumat_shape input, uint32_t folded, bool keeps_axes)
 {
     gpumat_shape shape = {0};
@@ -74,7 +58,7 @@ gpumat_status gpumat_reduction_shape(gpumat_shape input, gpumat_reduced_axes axe
     int64_t bytes;
     uint32_t folded = 0;
     GPUMAT_TRY(shape_check("reduce", input, 1, &bytes));
-    GPUMAT_TRY(resolve_axes("reduce", input.rank, axes, &folded));
+    GPUMAT_TRY(axes_resolve_set("reduce", input.rank, axes, &folded));
     *out_shape = reduced_shape(input, folded, keeps_axes);
     return GPUMAT_OK;
 }
@@ -213,7 +197,7 @@ static gpumat_status check_and_run(request *r, gpumat_reduced_axes axes, gpumat_
 {
     const gpumat_shape *shape = &r->input->shape;
     GPUMAT_TRY(array_check_output(r->stream, output, r->operation, "output"));
-    GPUMAT_TRY(resolve_axes(r->operation, shape->rank, axes, &r->folded));
+    GPUMAT_TRY(axes_resolve_set(r->operation, shape->rank, axes, &r->folded));
     axes_warn_of_uncounted(r->stream->runtime, r->operation, axes.axis, GPUMAT_MAX_RANK, axes.count,
                            "the count");
     uint64_t count = 1; /* it can wrap only beside an empty axis */

@@ -2,39 +2,12 @@
 #include "array/axes.h"
 #include "array/operands.h"
 #include "elementwise/copy.h"
+#include "ops/sort_rows/keys.h"
 #include "ops/sort_rows/rows.h"
 
 #include <gpumat/elementwise.h>
 #include <gpumat/index.h>
 #include <gpumat/sort.h>
-
-#include <inttypes.h>
-
-static gpumat_key_coding coding_of(gpumat_dtype dtype, bool ties_floats)
-{
-    static const int fraction_bits[] = {
-        [GPUMAT_F16] = 10, [GPUMAT_BF16] = 7, [GPUMAT_F32] = 23, [GPUMAT_F64] = 52};
-    const gpumat_kind kind = gpumat_dtype_kind(dtype);
-    gpumat_key_coding coding = {.mask = UINT64_MAX >> (64 - 8 * gpumat_dtype_bytes(dtype))};
-    if (kind >= GPUMAT_KIND_SIGNED) coding.sign = coding.negative_flip = coding.mask / 2 + 1;
-    if (kind == GPUMAT_KIND_FLOAT) {
-        coding.negative_flip = coding.mask;
-        coding.negative_nans = (UINT64_C(1) << fraction_bits[dtype]) - 1;
-        if (ties_floats) coding.infinity = coding.mask / 2 - coding.negative_nans;
-    }
-    return coding;
-}
-
-/* The same elements as unsigned integers, with the axis last. */
-static gpumat_array as_rows_of_bits(const gpumat_array *array, int32_t axis)
-{
-    static const gpumat_dtype types[] = {
-        [1] = GPUMAT_U8, [2] = GPUMAT_U16, [4] = GPUMAT_U32, [8] = GPUMAT_U64};
-    gpumat_array view = *array;
-    view.dtype = types[view.item_bytes];
-    axes_move(&view, axis, view.shape.rank - 1);
-    return view;
-}
 
 static bool is_dense_words(const gpumat_array *view)
 {
@@ -51,9 +24,9 @@ static gpumat_status create_words(workspace_arena *arena, const gpumat_array *ke
 static gpumat_status sort(workspace_arena *arena, const gpumat_array *given_keys, int32_t axis,
                           const gpumat_array *given_sorted)
 {
-    const gpumat_key_coding coding = coding_of(given_keys->dtype, false);
-    gpumat_array keys = as_rows_of_bits(given_keys, axis);
-    gpumat_array sorted = as_rows_of_bits(given_sorted, axis), words = sorted;
+    const gpumat_key_coding coding = keys_coding(given_keys->dtype, false);
+    gpumat_array keys = keys_as_rows_of_bits(given_keys, axis);
+    gpumat_array sorted = keys_as_rows_of_bits(given_sorted, axis), words = sorted;
     const bool is_direct = is_dense_words(&sorted);
     if (!is_direct) GPUMAT_TRY(create_words(arena, &keys, &words));
     if (!is_dense_words(&keys) || gpumat_array_overlap(&keys, &words) == GPUMAT_PARTLY) {
@@ -67,7 +40,7 @@ static gpumat_status sort(workspace_arena *arena, const gpumat_array *given_keys
 static gpumat_status argsort(workspace_arena *arena, const gpumat_array *given_keys, int32_t axis,
                              const gpumat_array *given_indices)
 {
-    const gpumat_array keys = as_rows_of_bits(given_keys, axis);
+    const gpumat_array keys = keys_as_rows_of_bits(given_keys, axis);
     gpumat_array words = keys, indices = *given_indices;
     if (!is_dense_words(&keys)) {
         GPUMAT_TRY(create_words(arena, &keys, &words));
@@ -79,7 +52,7 @@ static gpumat_status argsort(workspace_arena *arena, const gpumat_array *given_k
                            gpumat_array_overlap(&words, &indices) == GPUMAT_APART;
     if (!is_direct) GPUMAT_TRY(arena_array(arena, GPUMAT_I64, keys.shape, &order));
     GPUMAT_TRY(
-        sort_rows(arena, GPUMAT_OP_ARGSORT, coding_of(given_keys->dtype, true), &words, &order));
+        sort_rows(arena, GPUMAT_OP_ARGSORT, keys_coding(given_keys->dtype, true), &words, &order));
     return is_direct ? GPUMAT_OK : gpumat_cast(arena->stream, &order, &indices);
 }
 
@@ -106,10 +79,7 @@ static gpumat_status check_keys(gpumat_stream *stream, const char *operation,
 {
     GPUMAT_TRY(stream_check(stream, operation));
     GPUMAT_TRY(array_check_input(stream, keys, operation, "keys"));
-    const gpumat_kind kind = gpumat_dtype_kind(keys->dtype);
-    if (kind == GPUMAT_KIND_NONE || kind == GPUMAT_KIND_COMPLEX)
-        return fail_with(GPUMAT_INVALID, "%s: keys must be of a real type, not %s", operation,
-                         gpumat_dtype_name(keys->dtype));
+    GPUMAT_TRY(keys_check_type(operation, "keys", keys));
     return axis_resolve(operation, keys->shape.rank, *axis, axis);
 }
 
@@ -121,20 +91,6 @@ static gpumat_status check_sorted(const workspace_arena *call, const char *input
     GPUMAT_TRY(array_check_output(call->stream, output, call->operation, name));
     GPUMAT_TRY(operands_check_shapes(call->operation, input_name, input, name, output));
     return operands_check_types(call->operation, input_name, input, name, output);
-}
-
-static gpumat_status check_index_type(const gpumat_array *indices, int64_t length)
-{
-    const gpumat_kind kind = gpumat_dtype_kind(indices->dtype);
-    const bool is_signed = kind == GPUMAT_KIND_SIGNED;
-    if (is_signed || kind == GPUMAT_KIND_UNSIGNED) {
-        const uint64_t largest = UINT64_MAX >> (64 - 8 * indices->item_bytes + is_signed);
-        if (length == 0 || (uint64_t)length - 1 <= largest) return GPUMAT_OK;
-    }
-    return fail_with(GPUMAT_INVALID,
-                     "argsort: indices must be of an integer type that can number %" PRId64
-                     " keys, not %s",
-                     length, gpumat_dtype_name(indices->dtype));
 }
 
 gpumat_status gpumat_sort(gpumat_stream *stream, const gpumat_array *keys, int32_t axis,
@@ -154,7 +110,7 @@ gpumat_status gpumat_argsort(gpumat_stream *stream, const gpumat_array *keys, in
     GPUMAT_TRY(check_keys(stream, arena.operation, keys, &axis));
     GPUMAT_TRY(array_check_output(stream, indices, arena.operation, "indices"));
     GPUMAT_TRY(operands_check_shapes(arena.operation, "keys", keys, "indices", indices));
-    GPUMAT_TRY(check_index_type(indices, keys->shape.extent[axis]));
+    GPUMAT_TRY(keys_check_indices(arena.operation, "indices", indices, keys->shape.extent[axis]));
     if (gpumat_array_count(keys) == 0) return GPUMAT_OK;
     return arena_release(&arena, argsort(&arena, keys, axis, indices));
 }
