@@ -155,6 +155,25 @@ gpumat_status gpu_identify_compiler(void *device, char *text, size_t capacity, g
     return GPUMAT_OK;
 }
 
+enum { DECLARED_SHARED_BYTES = 48 << 10 };
+
+/* What a group may opt in to. PTX has the least of the GPUs that can run it. */
+static uint64_t most_shared_bytes(architecture target)
+{
+    const int capability = target.capability;
+    if (capability < 70) return DECLARED_SHARED_BYTES;
+    if (capability < 80) return target.is_ptx || capability == 75 ? 64 << 10 : 96 << 10;
+    if (target.is_ptx) return 99 << 10;
+    if (capability == 80 || capability == 87) return 163 << 10;
+    return capability >= 90 && capability < 120 ? 227 << 10 : 99 << 10;
+}
+
+void gpu_allow_shared(gpu_calls *calls, gpuFunction function, unsigned bytes)
+{
+    GPU_CALL(calls, cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+             (int)bytes);
+}
+
 gpumat_status gpu_describe_target(const gpumat_backend_settings *settings, const char *name,
                                   gpumat_target *target, gpumat_error *error)
 {
@@ -166,7 +185,11 @@ gpumat_status gpu_describe_target(const gpumat_backend_settings *settings, const
     const gpumat_status status = parse(name, &parsed, error);
     if (status != GPUMAT_OK) return status;
     gpu_fill_target(name, target);
-    target->max_shared_bytes = 48 << 10; /* all that a kernel can declare, whatever the GPU has */
+    target->max_shared_bytes = DECLARED_SHARED_BYTES;
+    if (target->size_bytes > offsetof(gpumat_target, max_declared_shared_bytes)) {
+        target->max_declared_shared_bytes = DECLARED_SHARED_BYTES;
+        target->max_shared_bytes = most_shared_bytes(parsed);
+    }
     gpu_limit_private_bytes(target, 512 << 10);
     return GPUMAT_OK;
 }

@@ -18,7 +18,7 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
     X(cuInit) X(cuDriverGetVersion) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet)         \
     X(cuDeviceGetName) X(cuDeviceTotalMem) X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain)     \
     X(cuDevicePrimaryCtxRelease) X(cuCtxGetDevice) X(cuStreamGetCtx) X(cuMemcpy3DAsync)            \
-    X(cuGraphExecUpdate)
+    X(cuGraphExecUpdate) X(cuFuncSetAttribute)
 
 #define NVRTC_OWN_CALLS(X)                                                                         \
     X(nvrtcVersion) X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs) X(nvrtcGetCUBINSize)    \

@@ -109,6 +109,9 @@ static inline void gpu_limit_private_bytes(gpumat_target *target, uint32_t bytes
         target->max_private_bytes = bytes;
 }
 
+/* Lets launches of a function ask for more shared memory than code can declare. */
+void gpu_allow_shared(gpu_calls *calls, gpuFunction function, unsigned bytes);
+
 /* The limits of a device are those of its architecture's target. */
 void gpu_fill_limits(const gpumat_target *target, gpumat_device_info *info);
 

@@ -87,9 +87,13 @@ gpumat_status gpu_launch(void *device, void *stream, const gpumat_launch_request
         values[i] = argument->value_bytes ? (void *)argument->value : &pointers[i];
     }
 
+    const bool is_sized = launch->size_bytes > offsetof(gpumat_launch_request, shared_bytes);
+    const unsigned shared_bytes = is_sized ? (unsigned)launch->shared_bytes : 0;
     gpu_calls calls = gpu_enter(device);
+    if (shared_bytes > 0) gpu_allow_shared(&calls, launch->function, shared_bytes);
     GPU_CALL(&calls, gpuLaunchKernel, launch->function, (unsigned)launch->groups[0],
              (unsigned)launch->groups[1], (unsigned)launch->groups[2], launch->lanes[0],
-             launch->lanes[1], launch->lanes[2], 0, gpu_native_stream(stream), values, NULL);
+             launch->lanes[1], launch->lanes[2], shared_bytes, gpu_native_stream(stream), values,
+             NULL);
     return gpu_leave(&calls, error);
 }

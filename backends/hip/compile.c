@@ -83,6 +83,12 @@ gpumat_status gpu_identify_compiler(void *device, char *text, size_t capacity, g
     return GPUMAT_OK;
 }
 
+/* Code can declare all that there is. */
+void gpu_allow_shared(gpu_calls *calls, gpuFunction function, unsigned bytes)
+{
+    (void)calls, (void)function, (void)bytes;
+}
+
 gpumat_status gpu_describe_target(const gpumat_backend_settings *settings, const char *name,
                                   gpumat_target *target, gpumat_error *error)
 {

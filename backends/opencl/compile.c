@@ -14,15 +14,28 @@
 
 static const char source_tag[] = "/* gpumat: OpenCL C */\n";
 
-static cl_int build(const opencl_properties *properties, cl_program program, uint32_t flags)
+/* Source is OpenCL C 1.2, unless it holds a part of the prelude that gains by a later one. */
+static const char *choose_version(const opencl_properties *properties, const char *source,
+                                  size_t bytes)
+{
+    static const char fence[] = "//@ GM_DEVICE_FENCE", shuffle[] = "//@ GM_SHUFFLE";
+    const bool gains =
+        memmem(source, bytes, fence, strlen(fence)) ||
+        (properties->has_shuffles && memmem(source, bytes, shuffle, strlen(shuffle)));
+    if (!gains || !properties->later_c) return "1.2";
+    return properties->later_c == 2 ? "2.0" : "3.0";
+}
+
+static cl_int build(const opencl_properties *properties, cl_program program, const char *version,
+                    uint32_t flags)
 {
     /* Fast math stops short of -cl-fast-relaxed-math, which also assumes that nothing is NaN. */
     const char *math = flags & GPUMAT_COMPILE_FAST_MATH ? "-cl-unsafe-math-optimizations"
                        : properties->rounds_division    ? "-cl-fp32-correctly-rounded-divide-sqrt"
                                                         : "";
     char options[256];
-    (void)snprintf(options, sizeof options, "-cl-std=CL1.2 -cl-kernel-arg-info -w %s %s", math,
-                   flags & GPUMAT_COMPILE_DEBUG ? "-cl-opt-disable" : "");
+    (void)snprintf(options, sizeof options, "-cl-std=CL%s -cl-kernel-arg-info -w %s %s", version,
+                   math, flags & GPUMAT_COMPILE_DEBUG ? "-cl-opt-disable" : "");
     return cl.clBuildProgram(program, 1, &properties->id, options, NULL, NULL);
 }
 
@@ -47,9 +60,9 @@ static gpumat_status report_log(const opencl_properties *properties, cl_program 
     char *log = calloc(bytes + 1, 1);
     if (log)
         cl.clGetProgramBuildInfo(program, properties->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
-    const char *lack = log ? strstr(log, "this needs 64-bit atomics") : NULL;
+    const char *lack = log ? strstr(log, "unavailable: this needs") : NULL;
     if (lack)
-        report_lack(log, lack, error);
+        report_lack(log, lack + strlen("unavailable: "), error);
     else
         gpumat_error_format(error, GPUMAT_COMPILE_FAILED, "%s",
                             log && log[0] ? log : "the OpenCL compiler failed, and gave no reason");
@@ -95,7 +108,7 @@ static gpumat_status build_source(const opencl_properties *properties, cl_contex
     *out_program = cl.clCreateProgramWithSource(context, 2, texts, lengths, &code);
     if (code != CL_SUCCESS) return opencl_check(code, "clCreateProgramWithSource", error);
 
-    code = build(properties, *out_program, flags);
+    code = build(properties, *out_program, choose_version(properties, source, source_bytes), flags);
     if (code == CL_BUILD_PROGRAM_FAILURE) return report_log(properties, *out_program, error);
     return opencl_check(code, "clBuildProgram", error);
 }
@@ -110,7 +123,8 @@ static gpumat_status build_binary(const opencl_device *device, const gpumat_bina
     *out_program = cl.clCreateProgramWithBinary(device->context, 1, &device->properties->id, &bytes,
                                                 &data, NULL, &code);
     if (code != CL_SUCCESS) return opencl_check(code, "clCreateProgramWithBinary", error);
-    return opencl_check(build(device->properties, *out_program, flags), "clBuildProgram", error);
+    return opencl_check(build(device->properties, *out_program, "1.2", flags), "clBuildProgram",
+                        error);
 }
 
 /* A user's context may hold several devices, and the program has a place for each one's binary. */

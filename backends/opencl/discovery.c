@@ -77,6 +77,17 @@ static uint32_t read_max_lanes(cl_device_id id)
     return (uint32_t)lanes;
 }
 
+/* An OpenCL 3 device gives its version of C as 1.2, unless it has all of 2.0. */
+static void read_later_c(cl_device_id id, const char *device_version, opencl_properties *out)
+{
+    char c_version[TEXT_BYTES], extensions[8192] = "";
+    read_text(id, CL_DEVICE_OPENCL_C_VERSION, c_version);
+    cl.clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
+    out->later_c = strstr(device_version, "OpenCL 3.") ? 3 : strstr(c_version, "C 2.") ? 2 : 0;
+    out->has_shuffles = strstr(extensions, "cl_khr_subgroup_shuffle") &&
+                        !strstr(extensions, "cl_intel_required_subgroup_size");
+}
+
 static void read_properties(cl_platform_id platform, cl_device_id id, const char *name,
                             opencl_properties *out)
 {
@@ -101,6 +112,7 @@ static void read_properties(cl_platform_id platform, cl_device_id id, const char
     char device_version[TEXT_BYTES], platform_version[TEXT_BYTES], driver_version[TEXT_BYTES];
     read_text(id, CL_DEVICE_VERSION, device_version);
     out->compiles_at_launch = strcasestr(device_version, "PoCL") != NULL;
+    if (!out->compiles_at_launch) read_later_c(id, device_version, out);
     read_platform_text(platform, CL_PLATFORM_VERSION, platform_version);
     read_text(id, CL_DRIVER_VERSION, driver_version);
     (void)snprintf(out->driver, sizeof out->driver, "%s %s", platform_version, driver_version);

@@ -19,6 +19,8 @@ typedef struct opencl_properties {
     char driver[512]; /* the platform's and the driver's versions */
     uint32_t max_argument_bytes;
     uint32_t sub_buffer_alignment_bytes;
+    int later_c;          /* 2 or 3, if the device has that version of OpenCL C; else 0 */
+    bool has_shuffles;    /* in that version only */
     bool rounds_division; /* correctly, if a build asks */
     /* PoCL compiles a kernel at its first launch, for that group's shape, and keeps it in a cache
      * of its own. Asked for a binary, it also compiles every kernel for a group of any shape. */

@@ -88,6 +88,8 @@ gpumat_status gpumat_launch(gpumat_stream *stream, gpumat_kernel *kernel, gpumat
 
     stream_command command = make_command(&binding, code);
     command.launch.function = function->handle;
+    command.launch.shared_bytes =
+        (uint32_t)kernel_launch_shared_bytes(signature, &stream->runtime->target);
     command.launch.stack_bytes = (uint32_t)kernel_private_bytes(
         signature, &stream->runtime->target, grid.lanes[0] * grid.lanes[1] * grid.lanes[2]);
     return submit_pieces(stream, &grid, 2, header, &command);

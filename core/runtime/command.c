@@ -33,7 +33,8 @@ static gpumat_status issue_launch(const gpumat_stream *stream, void *native_stre
                                            .arguments = arguments,
                                            .function = command->launch.function,
                                            .groups = {groups[0], groups[1], groups[2]},
-                                           .lanes = {lanes[0], lanes[1], lanes[2]}};
+                                           .lanes = {lanes[0], lanes[1], lanes[2]},
+                                           .shared_bytes = command->launch.shared_bytes};
     return GPUMAT_CALL(stream->runtime, launch, native_stream, &request);
 }
 

@@ -58,8 +58,9 @@ typedef struct stream_command {
             void *function;
             uint64_t groups[3];
             uint32_t lanes[3];
-            uint32_t stack_bytes; /* that its variables take, if it runs on this thread */
-            bool may_trap;        /* it runs with the caller's floating-point traps */
+            uint32_t shared_bytes; /* beyond what its code declares */
+            uint32_t stack_bytes;  /* that its variables take, if it runs on this thread */
+            bool may_trap;         /* it runs with the caller's floating-point traps */
         } launch;
         /* The operands are the source and the target. For one with no storage, the request's own
          * address is used; the others' are filled in. */

@@ -63,6 +63,9 @@ typedef struct gpumat_target {
     /* For the variables of one lane, or if is_cpu of a whole group; 0 for the core's own limit,
      * 15 MiB. Set it only if size_bytes reaches it. */
     uint64_t max_private_bytes;
+    /* If less than max_shared_bytes, the most that code can declare. A kernel with more uses the
+     * prelude's GM_SIZED_SHARED. Set it only if size_bytes reaches it. */
+    uint64_t max_declared_shared_bytes;
 } gpumat_target;
 
 /* What `open` tells about the device it opened. */
@@ -117,6 +120,7 @@ typedef struct gpumat_launch_request {
     void *function;
     uint64_t groups[3];
     uint32_t lanes[3];
+    uint64_t shared_bytes; /* for GM_SIZED_SHARED. Read it only if size_bytes reaches it. */
 } gpumat_launch_request;
 
 typedef enum gpumat_direction {

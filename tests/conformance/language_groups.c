@@ -126,29 +126,86 @@ static long double result(const collective_case *c, const test_value *x, int row
     return scan(c, x, row == 6 ? t + 1 : row == 7 ? t : c->lanes);
 }
 
-TEST_EACH(reductions_and_scans_combine_in_a_fixed_order, LENGTH(cases))
+static long double team_result(const collective_case *c, const test_value *x, int row, int t)
 {
-    const collective_case *c = &cases[_i];
+    const int place = t % c->width;
+    if (row < 2) return reduce(c, 2 * row, x + t - place, c->width);
+    return scan(c, x + t - place, row == 2 ? place + 1 : place);
+}
+
+typedef long double lane_result(const collective_case *c, const test_value *x, int row, int t);
+
+static void check_collectives(const collective_case *c, const char *kernel, int64_t groups,
+                              int rows, lane_result *expected)
+{
     test_value values[GROUPS * MOST_LANES] = {0}, wanted[GROUPS * RESULT_ROWS * MOST_LANES] = {0};
     for (int k = 0; k < GROUPS * c->lanes; k++)
         values[k].real =
             c->dtype == GPUMAT_F32 ? (float)test_uniform(-1, 1) : floorl(test_uniform(-1e15, 1e15));
     if (c->dtype == GPUMAT_F32) values[c->lanes + 37].real = NAN;
-    for (int k = 0; k < GROUPS * RESULT_ROWS * c->lanes; k++) {
-        const int first = k / (RESULT_ROWS * c->lanes) * c->lanes;
-        wanted[k].real = result(c, values + first, k / c->lanes % RESULT_ROWS, k % c->lanes);
+    for (int k = 0; k < GROUPS * rows * c->lanes; k++) {
+        const int first = k / (rows * c->lanes) * c->lanes;
+        wanted[k].real = expected(c, values + first, k / c->lanes % rows, k % c->lanes);
     }
 
     const test_array x =
         test_array_create(c->dtype, GPUMAT_SHAPE(GROUPS, c->lanes), TEST_ROW_MAJOR);
     const test_array out =
-        test_array_create(c->dtype, GPUMAT_SHAPE(GROUPS, RESULT_ROWS, c->lanes), TEST_ROW_MAJOR);
+        test_array_create(c->dtype, GPUMAT_SHAPE(GROUPS, rows, c->lanes), TEST_ROW_MAJOR);
     test_array_write(x, values);
     gpumat_module *module = compile_case(c);
-    language_run(module, "collect", GPUMAT_SHAPE(GROUPS), GPUMAT_ARGS(x.view, out.view));
+    language_run(module, kernel, GPUMAT_SHAPE(groups), GPUMAT_ARGS(x.view, out.view));
     EXPECT_VALUES(out, wanted);
     gpumat_module_destroy(module);
     test_array_destroy(x), test_array_destroy(out);
+}
+
+TEST_EACH(reductions_and_scans_combine_in_a_fixed_order, LENGTH(cases))
+{
+    check_collectives(&cases[_i], "collect", GROUPS, RESULT_ROWS, result);
+}
+
+TEST_EACH(teams_join_and_scan_each_number_of_an_array, LENGTH(cases))
+{
+    check_collectives(&cases[_i], "collect_arrays", 1, 4, team_result);
+}
+
+TEST(the_last_group_sees_what_the_others_wrote)
+{
+    enum { SETS = 3, PARTS = 5, LANES = 32, COUNT = SETS * PARTS * LANES };
+    int32_t values[COUNT], wanted[SETS] = {0}, zeros[SETS] = {0};
+    for (int k = 0; k < COUNT; k++)
+        wanted[k / (PARTS * LANES)] += values[k] = (int32_t)(test_random() % 1000);
+    gpumat_module *module = language_compile("last_group.gk", NULL);
+    const test_array x = language_array(GPUMAT_I32, GPUMAT_SHAPE(SETS, PARTS, LANES), values);
+    const test_array parts =
+        test_array_create(GPUMAT_I32, GPUMAT_SHAPE(SETS, PARTS), TEST_ROW_MAJOR);
+    const test_array counters = language_array(GPUMAT_I32, GPUMAT_SHAPE(SETS), zeros);
+    const test_array sums = language_array(GPUMAT_I32, GPUMAT_SHAPE(SETS), zeros);
+    for (int run = 0; run < 2; run++)
+        language_run(module, "add_sums", GPUMAT_SHAPE(SETS, PARTS),
+                     GPUMAT_ARGS(x.view, parts.view, counters.view, sums.view));
+    for (int set = 0; set < SETS; set++) wanted[set] *= 2;
+    EXPECT_BYTES(sums, wanted);
+    EXPECT_BYTES(counters, zeros);
+    gpumat_module_destroy(module);
+    test_array_destroy(x), test_array_destroy(parts);
+    test_array_destroy(counters), test_array_destroy(sums);
+}
+
+TEST(a_group_can_have_all_the_shared_memory_that_the_device_reports)
+{
+    enum { LANES = 32, CELL_BYTES = 16 * LANES };
+    const uint64_t limit = gpumat_runtime_device(test_runtime())->max_shared_bytes;
+    const int64_t count = (int64_t)((limit < 256 << 10 ? limit : 256 << 10) - CELL_BYTES - 16) / 4;
+    char define[32];
+    (void)snprintf(define, sizeof define, "COUNT=%lld", (long long)count);
+    gpumat_module *module = language_compile("large_shared.gk", DEFINES(define));
+    const test_array sum = language_array(GPUMAT_I64, (gpumat_shape){0}, &(int64_t){0});
+    language_run(module, "add_up", GPUMAT_SHAPE(1), GPUMAT_ARGS(sum.view));
+    EXPECT_BYTES(sum, &(int64_t){count * (count - 1) / 2 + 7});
+    gpumat_module_destroy(module);
+    test_array_destroy(sum);
 }
 
 TEST_EACH(rank_is_the_place_in_a_stable_sort, LENGTH(cases))

@@ -51,14 +51,35 @@ static void check_fours(gpumat_module *module, gpumat_dtype dtype, test_layout l
     test_array_destroy(x), test_array_destroy(out);
 }
 
+static void check_run(gpumat_module *module, gpumat_dtype dtype, size_t count, test_layout layout,
+                      size_t skip)
+{
+    enum { ROWS = 3, COLS = 32 };
+    const test_array x = test_array_create(dtype, GPUMAT_SHAPE(ROWS, COLS), layout);
+    const test_array out = test_array_create(dtype, GPUMAT_SHAPE(ROWS, COLS), layout);
+    const test_value *given = test_array_randomise(x);
+    test_value *wanted = test_array_randomise(out);
+    for (size_t first = skip; first < (size_t)ROWS * COLS; first += COLS)
+        for (size_t k = 0; k < count; k++) wanted[first + k] = given[first + count - 1 - k];
+
+    char kernel[32];
+    (void)snprintf(kernel, sizeof kernel, "reverse_run_%s", gpumat_dtype_name(dtype));
+    language_run(module, kernel, GPUMAT_SHAPE(ROWS), GPUMAT_ARGS(skip, x.view, out.view));
+    EXPECT_VALUES(out, wanted);
+    test_array_destroy(x), test_array_destroy(out);
+}
+
 TEST(wide_accesses_suit_any_view_and_position)
 {
     static const gpumat_dtype dtypes[] = {GPUMAT_U8, GPUMAT_F16, GPUMAT_F32, GPUMAT_COMPLEX64};
+    static const size_t counts[] = {16, 8, 3, 6}; /* as in views.gk */
     gpumat_module *module = language_compile("views.gk", NULL);
     for (size_t d = 0; d < LENGTH(dtypes); d++)
         for (int layout = 0; layout < TEST_LAYOUT_COUNT; layout++)
-            for (size_t skip = 0; skip < 3; skip++)
+            for (size_t skip = 0; skip < 3; skip++) {
                 check_fours(module, dtypes[d], test_layout_at(layout), skip);
+                check_run(module, dtypes[d], counts[d], test_layout_at(layout), skip);
+            }
     gpumat_module_destroy(module);
 }
 

@@ -9,7 +9,7 @@ TEST(the_device_says_that_it_is_a_stand_in)
     EXPECT(strstr(info->name, "stand-in"), "the name is %s", info->name);
     ck_assert_str_eq(info->architecture, either("sm_90", "gfx90a"));
     ck_assert_int_eq(info->kind, GPUMAT_DEVICE_DISCRETE_GPU);
-    ck_assert_uint_eq(info->max_shared_bytes, is_cuda() ? 48 << 10 : 64 << 10);
+    ck_assert_uint_eq(info->max_shared_bytes, is_cuda() ? 227 << 10 : 64 << 10);
     ck_assert(info->has_f64 && info->has_compiler && !info->is_host_memory);
 }
 

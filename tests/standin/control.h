@@ -32,6 +32,8 @@ typedef struct standin_control {
     uint64_t (*copied_bytes)(bool pinned);
     /* Starts every call's count again from 0. */
     void (*forget_calls)(void);
+    /* How often any lane has come to a group's barrier, in work that has been waited for. */
+    int64_t (*barrier_count)(void);
 } standin_control;
 
 #endif

@@ -99,6 +99,10 @@ TEST(between_phases_memory_is_read_only_through_gm_uniform)
         {"n = count(s);", "'count' reads"},
         {"first(out);", "gm_uniform"},
         {"gm_lane(v, 0) = 1;", "inside a phase"},
+        {PHASE("float a[4], *p = a; gm_load(p, x, 0);"), "takes an array of float"},
+        {PHASE("int a[4]; gm_load(a, x, 0);"), "takes an array of float"},
+        {PHASE("float a[65]; gm_load(a, x, 0);"), "at most 64 elements"},
+        {"gm_last_group(g, &gm_at1(x, 0), 2);", "an int32_t in a writable view"},
         {"gm_team_add(g, 3, v);", "power of two"},
         {"gm_rank(g, v, 4, v);", "uint32_t"},
     };

@@ -45,7 +45,7 @@ gk_node *gk_read_group(gk_parser *p)
     return gk_expect(&p->at, ",") ? gk_symbol_node(p, GK_NODE_VARIABLE, name, symbol) : NULL;
 }
 
-static const gk_symbol *read_per_lane(gk_parser *p)
+const gk_symbol *gk_read_per_lane(gk_parser *p)
 {
     const gk_symbol *symbol = p->at->name->symbol;
     if (!symbol || symbol->kind != GK_PER_LANE)
@@ -58,7 +58,7 @@ static gk_node *read_argument(gk_parser *p, const gk_function *helper, const gk_
 {
     gk_token *start = p->at;
     if (gk_has_role(d, "GM_PER_LANE")) {
-        const gk_symbol *values = read_per_lane(p);
+        const gk_symbol *values = gk_read_per_lane(p);
         return values ? gk_symbol_node(p, GK_NODE_VARIABLE, start, values) : NULL;
     }
     gk_value argument;
@@ -136,31 +136,60 @@ static gk_node *read_dim(gk_parser *p, const gk_token *name)
            NULL;
 }
 
+/* How many elements a wide access moves; 0 for a mistake. */
+static int64_t count_items(const gk_token *name, const gk_type *items, const gk_type *element)
+{
+    if (gk_is_one_of(name, "gm_load4 gm_store4")) return 4;
+    if (items->kind != GK_ARRAY || !gk_is_same_type(items->element, element))
+        return gk_fail(name, "%s takes an array of %s, whose length says how many to move",
+                       name->name->text, element->spelling);
+    const int64_t count = (int64_t)(items->bytes / element->bytes);
+    if (count <= GK_MOST_WIDE_ITEMS) return count;
+    return gk_fail(name, "%s moves at most %d elements, and this array has %lld", name->name->text,
+                   GK_MOST_WIDE_ITEMS, (long long)count);
+}
+
+/* gm_load(items, ...) becomes gm_load_RANK(count, how, items, ...). A GPU's compiler widens an
+ * access most surely if it is of whole words. */
+static bool spell_wide(gk_parser *p, gk_token *name, const gk_node *call, const gk_type *view)
+{
+    const uint64_t item_bytes = view->element->bytes;
+    const bool fills_words = item_bytes < 4 && (uint64_t)call->value * item_bytes % 4 == 0;
+    p->program->wide_ranks_seen |= 1U << view->rank;
+    name[0].rewrite = gk_format(p->pool, "gm_%s_%d", call->name, view->rank);
+    name[1].rewrite =
+        gk_format(p->pool, "(%d, GM_%s,", (int)call->value, fills_words ? "BY_WORDS" : "BY_ITEMS");
+    return name[0].rewrite && name[1].rewrite;
+}
+
 static gk_node *read_wide(gk_parser *p, gk_token *name)
 {
-    gk_value four, view;
-    if (!gk_read_assignment(p, &four) || !gk_expect(&p->at, ",") || !read_view(p, name, &view))
+    gk_value items, view;
+    if (!gk_read_assignment(p, &items) || !gk_expect(&p->at, ",") || !read_view(p, name, &view))
         return NULL;
-    const int32_t rank = view.node->type->rank;
-    if (rank == 0) return gk_report(name, "%s needs a view with an axis", name->name->text), NULL;
-    p->program->wide_ranks_seen |= 1U << rank;
-    name->rewrite = gk_format(p->pool, "%s_%d", name->name->text, rank);
+    const gk_type *type = view.node->type;
+    if (type->rank == 0)
+        return gk_report(name, "%s needs a view with an axis", name->name->text), NULL;
+    gk_node *call = gk_new_node(p->pool, GK_NODE_WIDE, gk_void(), name);
+    if (!call) return NULL;
+    const bool loads = gk_is_one_of(name, "gm_load gm_load4");
+    call->name = loads ? "load" : "store";
+    call->value = count_items(name, items.node->type, type->element);
 
-    gk_value element = element_of(p, name, &view), item = {.place = four.target, .root = four.root};
-    const bool loads = gk_is(name, "gm_load4");
-    if (!name->rewrite || !gk_check_write(p, name, loads ? &item : &element) ||
+    gk_value element = element_of(p, name, &view);
+    gk_value item = {.place = items.target, .root = items.root};
+    if (call->value == 0 || !spell_wide(p, name, call, type) ||
+        !gk_check_write(p, name, loads ? &item : &element) ||
         !gk_check_read(p, loads ? &element : &item) ||
-        !gk_read_other_arguments(p, element.node, NULL, 2, 2 + rank))
+        !gk_read_other_arguments(p, element.node, NULL, 2, 2 + type->rank))
         return NULL;
-    gk_node *call = gk_new_node(p->pool, GK_NODE_FOUR, gk_void(), name);
-    if (call) call->name = loads ? "load" : "store";
-    return gk_adopt(gk_adopt(call, gk_decay(p->pool, four.node)), element.node);
+    return gk_adopt(gk_adopt(call, gk_decay(p->pool, items.node)), element.node);
 }
 
 static bool read_lane(gk_parser *p, const gk_token *name, gk_value *out_value)
 {
     const gk_token *root = p->at;
-    const gk_symbol *values = read_per_lane(p);
+    const gk_symbol *values = gk_read_per_lane(p);
     if (!values) return false;
     const bool is_own = p->lane && gk_accept_own_lane(p);
     if (p->runs_phases && !is_own && p->unevaluated_depth == 0)
@@ -184,51 +213,6 @@ static bool read_uniform(gk_parser *p, const gk_token *name, gk_value *out_value
     return ok;
 }
 
-static bool read_collective_constant(gk_parser *p, const gk_token *name, char letter)
-{
-    int64_t n;
-    if (!gk_read_constant(p, &n)) return false;
-    if (letter == 'b')
-        return (n >= 1 && n <= 32) ||
-               gk_fail(name, "a key has 1 to 32 bits, not %lld", (long long)n);
-    const int64_t lanes = p->function ? p->function->declaration.lanes : 0;
-    return (n >= 1 && (n & (n - 1)) == 0 && lanes % n == 0) ||
-           gk_fail(name,
-                   "a team's width is a power of two that divides the lanes, and this is %lld",
-                   (long long)n);
-}
-
-static bool read_collective_values(gk_parser *p, char letter, const gk_type **out_type)
-{
-    const gk_token *start = p->at;
-    const gk_symbol *values = read_per_lane(p);
-    if (!values) return false;
-    *out_type = values->type;
-    if (letter == 'v')
-        return gk_is_wide_number(values->type, true) ||
-               gk_fail(start, "'%s' must be a float, a double or an integer of 32 or 64 bits",
-                       start->name->text);
-    const gk_type *wanted = gk_scalar(letter == 'k' ? GPUMAT_U32 : GPUMAT_I32);
-    return gk_is_same_type(values->type, wanted) ||
-           gk_fail(start, "'%s' must be of type %s", start->name->text, wanted->spelling);
-}
-
-static gk_node *read_collective(gk_parser *p, const gk_token *name)
-{
-    const gk_word *word = name->name->word;
-    const gk_type *type = gk_void();
-    if (!gk_check_call(p, name, GK_HAS_PHASES | GK_HAS_COLLECTIVES) || !gk_read_group(p))
-        return NULL;
-    for (int given = 1; given < word->argument_count;) {
-        const char letter = word->detail[given - 1];
-        const bool ok = letter == 'w' || letter == 'b' ? read_collective_constant(p, name, letter)
-                                                       : read_collective_values(p, letter, &type);
-        if (!ok || !gk_end_argument(p, name, ++given, word->argument_count)) return NULL;
-    }
-    return gk_new_node(p->pool, GK_NODE_COLLECTIVE, word->argument_count == 2 ? type : gk_void(),
-                       name);
-}
-
 static bool give(gk_value *out_value, gk_node *node)
 {
     *out_value = (gk_value){.node = node};
@@ -246,13 +230,14 @@ bool gk_read_call(gk_parser *p, gk_value *out_value)
     case GK_WORD_ROUTINE: return give(out_value, gk_read_routine(p, name));
     case GK_WORD_REPORT: return give(out_value, gk_read_report(p, name));
     case GK_WORD_ATOMIC: return give(out_value, gk_read_atomic(p, name));
-    case GK_WORD_COLLECTIVE: return give(out_value, read_collective(p, name));
+    case GK_WORD_COLLECTIVE: return give(out_value, gk_read_collective(p, name));
     case GK_WORD_SPECIAL: break;
     default: return read_helper_call(p, name, out_value);
     }
     if (gk_is(name, "gm_dim")) return give(out_value, read_dim(p, name));
     if (gk_is(name, "gm_lane")) return read_lane(p, name, out_value);
     if (gk_is(name, "gm_uniform")) return read_uniform(p, name, out_value);
-    if (gk_is_one_of(name, "gm_load4 gm_store4")) return give(out_value, read_wide(p, name));
+    if (gk_is_one_of(name, "gm_load gm_store gm_load4 gm_store4"))
+        return give(out_value, read_wide(p, name));
     return read_at(p, name, out_value);
 }

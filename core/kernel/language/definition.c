@@ -50,7 +50,8 @@ static bool read_body(gk_parser *p, gk_function *function)
     function->body = gk_read_statement(p);
     if (!function->body) return false;
     gk_leave_scope(p, mark);
-    function->facts = p->facts;
+    function->facts = p->facts & ~(uint32_t)GK_LEAVES_BLOCK;
+    if (p->runs_phases) gk_open_phases(function);
     p->runs_phases = false;
     return true;
 }

@@ -113,8 +113,11 @@ static void unpack_view(const entry *n, uint32_t index, uint32_t memory)
 {
     const kernel_slot *slot = &n->signature->slots[index];
     const char *name = slot->name;
-    text_format(n->text, " gm_the_%s.gm_data = (GM_GLOBAL %s *)(gm_memory%u + gm_block.slot%u[0]);",
-                name, slot->type_name, memory, index);
+    const bool is_aligned = n->emitter->variant.views >= GPUMAT_ALIGNED_VIEWS && slot->rank > 0 &&
+                            slot_gains_by_alignment(slot);
+    text_format(n->text,
+                " gm_the_%s.gm_data = (GM_GLOBAL %s *)%s(gm_memory%u + gm_block.slot%u[0]);", name,
+                slot->type_name, is_aligned ? "GM_ASSUME_ALIGNED" : "", memory, index);
     for (int32_t axis = 0; axis < slot->rank; axis++)
         text_format(n->text,
                     " gm_the_%s.gm_shape.extent[%d] = gm_block.slot%u[%d];"
@@ -128,14 +131,45 @@ static void unpack_view(const entry *n, uint32_t index, uint32_t memory)
                     name, name, slot->is_writable ? "sink" : "zeros", name, index);
 }
 
+/* The cells, and then each GM_SHARED parameter p as the pointer gm_the_p. */
+static void declare_shared(const entry *n)
+{
+    const bool is_sized = kernel_launch_shared_bytes(n->signature, n->emitter->target) > 0;
+    const uint64_t cells =
+        n->kernel->facts & GK_HAS_COLLECTIVES ? gk_cell_count(n->signature->lanes) : 0;
+    if (is_sized)
+        text_append(n->text, " GM_SIZED_SHARED; gm_cell *const gm_cells = (gm_cell *)gm_shared;");
+    else if (cells)
+        text_format(n->text, " GM_CELLS(%d);", (int)cells);
+    else
+        text_append(n->text, " GM_NO_CELLS;");
+
+    uint64_t at = 8 * cells;
+    for (const gk_declaration *d = n->kernel->parameters->next; d; d = d->next) {
+        if (d->type->kind != GK_POINTER) continue;
+        const gk_type *type = d->type->element;
+        const char *name = d->name->name->text;
+        at = gk_align(at, gk_shared_alignment(type));
+        if (is_sized)
+            text_format(n->text, " %s *const gm_the_%s = (%s *)(gm_shared + %llu);", type->spelling,
+                        name, type->spelling, (unsigned long long)at);
+        else
+            text_format(n->text,
+                        " GM_SHARED_VARIABLE(%u) %s gm_room_%s; GM_LOCAL %s *const gm_the_%s = "
+                        "&gm_room_%s;",
+                        gk_shared_alignment(type), type->spelling, name, type->spelling, name,
+                        name);
+        at += type->bytes;
+    }
+}
+
 /* Each parameter p becomes the variable gm_the_p. */
 static void unpack_arguments(const entry *n)
 {
-    for (const gk_declaration *d = n->kernel->parameters->next; d; d = d->next) {
-        const bool is_shared = d->type->kind == GK_POINTER;
-        text_format(n->text, " %s%s gm_the_%s;", is_shared ? "GM_SHARED_STORAGE " : "",
-                    (is_shared ? d->type->element : d->type)->spelling, d->name->name->text);
-    }
+    if (n->signature->is_group) declare_shared(n);
+    for (const gk_declaration *d = n->kernel->parameters->next; d; d = d->next)
+        if (d->type->kind != GK_POINTER)
+            text_format(n->text, " %s gm_the_%s;", d->type->spelling, d->name->name->text);
     uint32_t memory = 0;
     FOR_EACH_PLACED(n->signature, i)
     {
@@ -162,17 +196,12 @@ static void emit_run(const entry *n, bool is_narrow)
                     !(n->kernel->facts & GK_IS_SERIAL), prefix, signature->name,
                     signature->index_rank);
     } else {
-        if (n->kernel->facts & GK_HAS_COLLECTIVES)
-            text_format(n->text, " GM_CELLS(%d);", (int)gk_cell_count(signature->lanes));
-        else
-            text_append(n->text, " GM_NO_CELLS;");
         const int32_t *lanes = n->kernel->declaration.lane_shape.counts;
         text_format(n->text, " GM_RUN_GROUPS(gm_block, %d, %d, %d, %s%s(gm_unit", lanes[0],
                     lanes[1], lanes[2], prefix, signature->name);
     }
     for (const gk_declaration *d = n->kernel->parameters->next; d; d = d->next)
-        text_format(n->text, ", %sgm_the_%s", d->type->kind == GK_POINTER ? "&" : "",
-                    d->name->name->text);
+        text_format(n->text, ", gm_the_%s", d->name->name->text);
     text_append(n->text, "));");
 }
 

@@ -105,6 +105,7 @@ static void emit_settings(gk_emitter *e)
         {"DEBUG", (flags & GPUMAT_COMPILE_DEBUG) != 0},
         {"REVERSED", e->program->reverses_lanes},
         {"MOST_LANES", e->program->most_lanes},
+        {"SPLIT_LANES", e->vectors->split_lanes},
         {"THREADS", e->variant.threads},
         {"SPARE_BYTES", GPUMAT_FAULT_SPARE_BYTES},
     };

@@ -52,19 +52,19 @@ static void emit_checked_at(const gk_emitter *e, int32_t rank)
 static void emit_wide(const gk_emitter *e, int32_t rank, bool loads)
 {
     text_buffer *text = e->text;
-    text_format(text, "#define gm_%s4_%d(four, v", loads ? "load" : "store", rank);
+    text_format(text, "#define gm_%s_%d(count, how, items, v", loads ? "load" : "store", rank);
     repeat(text, rank, ", i@");
-    text_append(text, ") do { GM_TYPEOF(&(four)[0]) const gm_items = &(four)[0];");
+    text_append(text, ") do { GM_TYPEOF(&(items)[0]) const gm_items = &(items)[0];");
     repeat(text, rank, " const int64_t gm_i@ = (i@);");
     if (e->variant.checked) {
-        text_format(text, " GM_FOUR_TIMES %sgm_at%d(v", loads ? "gm_items[gm_k] = " : "", rank);
+        text_format(text, " GM_TIMES(count) %sgm_at%d(v", loads ? "gm_items[gm_k] = " : "", rank);
         repeat(text, rank, ", gm_i@");
         text_format(text, " + gm_k)%s;", loads ? "" : " = gm_items[gm_k]");
     } else {
         text_format(text, " GM_TYPEOF((v).gm_data) const gm_row = &gm_at%d(v", rank);
         repeat(text, rank - 1, ", gm_i@");
-        text_format(text, ", 0); GM_%s4(gm_items, v, gm_row, gm_i%d);", loads ? "LOAD" : "STORE",
-                    rank - 1);
+        text_format(text, ", 0); GM_%s(count, how, gm_items, v, gm_row, gm_i%d);",
+                    loads ? "LOAD" : "STORE", rank - 1);
     }
     text_append(text, " } while (0)\n");
 }

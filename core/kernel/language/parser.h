@@ -12,15 +12,22 @@
 /* What a function or a phase does, itself or through the helpers that it calls. */
 enum {
     GK_READS_INPUT = 1,
-    GK_READS_CHANGING = 2, /* shared or writable memory */
-    GK_WRITES_MEMORY = 4,
+    GK_READS_SHARED = 2,
+    GK_WRITES_SHARED = 4,
     GK_HAS_PHASES = 8,
     GK_HAS_COLLECTIVES = 16,
     GK_NEEDS_F64 = 32,
     /* Atomics or private arrays, with which a compiler must not be told that turns of the loop
      * round them are independent. */
     GK_IS_SERIAL = 64,
-    GK_HAS_OWN_AGGREGATES = 128
+    GK_HAS_OWN_AGGREGATES = 128,
+    GK_READS_OUTPUT = 1 << 16, /* a writable view */
+    GK_WRITES_OUTPUT = 1 << 17,
+    GK_HAS_LOOSE_POINTERS = 1 << 18, /* from a struct or an array, so they may lead anywhere */
+    GK_LEAVES_BLOCK = 1 << 19,       /* a jump between phases, other than out of the kernel */
+
+    GK_READS_CHANGING = GK_READS_SHARED | GK_READS_OUTPUT,
+    GK_WRITES_MEMORY = GK_WRITES_SHARED | GK_WRITES_OUTPUT
 };
 
 enum { GK_MAX_LANE_AXES = 3 };
@@ -228,10 +235,13 @@ static inline bool gk_has_role(const gk_declaration *declaration, const char *ro
     return declaration->role && gk_is(declaration->role, role);
 }
 
-/* ---- statement.c, phase.c ---- */
+/* ---- statement.c, phase.c, barriers.c ---- */
 
 gk_node *gk_read_statement(gk_parser *p);
 gk_node *gk_read_phase(gk_parser *p);
+
+/* Takes the barrier from each of the function's phases that needs none. */
+void gk_open_phases(const gk_function *function);
 
 /* Steps over the present phase's names for its lane and a closing bracket, if they come next, each
  * name after a comma. */
@@ -240,7 +250,7 @@ bool gk_accept_own_lane(gk_parser *p);
 /* The rest of a declaration of types or objects, whose first declarator has been read. */
 gk_node *gk_read_objects(gk_parser *p, const gk_declaration *specifiers, gk_declaration first);
 
-/* ---- expression.c, call.c, math.c, routine.c, atomic.c ---- */
+/* ---- expression.c, call.c, math.c, routine.c, atomic.c, collective.c ---- */
 
 /* These read the value of what they parse; gk_read_unary leaves that to its caller. */
 bool gk_read_expression(gk_parser *p, gk_value *out_value);
@@ -255,10 +265,14 @@ bool gk_read_call(gk_parser *p, gk_value *out_value);
 /* The name of a gm_group, and a comma. */
 gk_node *gk_read_group(gk_parser *p);
 
+/* The name of a GM_PER_LANE value. */
+const gk_symbol *gk_read_per_lane(gk_parser *p);
+
 /* After the opening bracket. */
 gk_node *gk_read_math(gk_parser *p, gk_token *name);
 gk_node *gk_read_routine(gk_parser *p, gk_token *name);
 gk_node *gk_read_atomic(gk_parser *p, gk_token *name);
+gk_node *gk_read_collective(gk_parser *p, const gk_token *name);
 
 /* Adds the rest of the arguments to a call, converted to a type, or with none as indices. */
 bool gk_read_other_arguments(gk_parser *p, gk_node *call, const gk_type *type, int given,
@@ -309,6 +323,12 @@ bool gk_check_call(gk_parser *p, const gk_token *name, uint32_t facts);
 /* ---- signature.c ---- */
 
 bool gk_make_signatures(kernel_program *program);
+
+/* Of a GM_SHARED parameter, so that a GPU can reach 16 bytes of it at once. */
+static inline uint32_t gk_shared_alignment(const gk_type *type)
+{
+    return type->bytes >= GPUMAT_ALIGNED_BYTES ? GPUMAT_ALIGNED_BYTES : type->alignment_bytes;
+}
 
 /* The 8-byte cells of shared memory that collectives take: two for each lane. */
 static inline uint64_t gk_cell_count(int64_t lanes)

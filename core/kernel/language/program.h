@@ -94,6 +94,14 @@ static inline uint64_t kernel_private_bytes(const kernel_signature *kernel,
     return target->is_cpu ? lanes * one.unshared_bytes : one.private_bytes + one.per_lane_bytes;
 }
 
+/* The shared memory that a launch asks for: all of it, if that is more than code can declare. */
+static inline uint64_t kernel_launch_shared_bytes(const kernel_signature *kernel,
+                                                  const gpumat_target *target)
+{
+    const uint64_t limit = target->max_declared_shared_bytes;
+    return limit > 0 && kernel->shared_bytes > limit ? kernel->shared_bytes : 0;
+}
+
 /* By default, what a thread's stack of 16 MiB holds beside shared memory and the frames below. */
 static inline uint64_t private_limit(const gpumat_target *target)
 {
@@ -112,6 +120,13 @@ typedef enum view_specialisation {
 } view_specialisation;
 
 enum { GPUMAT_ALIGNED_BYTES = 16 };
+
+/* Whether a view is of structs, such as complex numbers, that a GPU could then reach at once. */
+static inline bool slot_gains_by_alignment(const kernel_slot *slot)
+{
+    const uint32_t size_alignment = slot->item_bytes & (0U - slot->item_bytes);
+    return slot->kind == GPUMAT_SLOT_VIEW && size_alignment > slot->alignment_bytes;
+}
 
 typedef struct kernel_variant {
     view_specialisation views;

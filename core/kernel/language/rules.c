@@ -19,7 +19,6 @@ static const char *name_of(const gk_token *root)
 
 static bool check_changing_read(gk_parser *p, const gk_token *at, const char *verb)
 {
-    p->facts |= GK_READS_CHANGING;
     return !is_between_phases(p) || p->uniform_depth > 0 ||
            gk_fail(at,
                    "'%s' %s shared or writable memory between phases, where the next phase "
@@ -38,6 +37,10 @@ bool gk_check_read(gk_parser *p, gk_value *value)
         return true;
     }
     if (place == GK_INPUT) p->facts |= GK_READS_INPUT;
+    if (place == GK_SHARED) p->facts |= GK_READS_SHARED;
+    if (place == GK_OUTPUT) p->facts |= GK_READS_OUTPUT;
+    if (value->node && value->node->type->kind == GK_POINTER && value->target == GK_NOWHERE)
+        p->facts |= GK_HAS_LOOSE_POINTERS;
     return !can_change(place) || check_changing_read(p, value->root ? value->root : p->at, "is");
 }
 
@@ -54,7 +57,7 @@ bool gk_check_write(gk_parser *p, const gk_token *at, const gk_value *object)
                        "or with GM_PER_LANE",
                        name);
     if (!can_change(object->place)) return true;
-    p->facts |= GK_WRITES_MEMORY;
+    p->facts |= object->place == GK_SHARED ? GK_WRITES_SHARED : GK_WRITES_OUTPUT;
     return !is_between_phases(p) ||
            gk_fail(at, "'%s' is written between phases; write it inside gm_each_lane", name);
 }
@@ -110,8 +113,9 @@ bool gk_check_argument(gk_parser *p, const gk_token *at, const gk_function *help
     const bool is_view = argument->node->type->kind == GK_VIEW;
     const gk_place target = is_view ? argument->node->type->target : argument->target;
     const bool reads = (helper->facts & (GK_READS_INPUT | GK_HAS_PHASES)) == GK_READS_INPUT;
-    return !reads || target != GK_OUTPUT || !argument->root ||
-           check_changing_read(p, argument->root, "is");
+    if (!reads || target != GK_OUTPUT || !argument->root) return true;
+    p->facts |= GK_READS_OUTPUT;
+    return check_changing_read(p, argument->root, "is");
 }
 
 bool gk_check_call(gk_parser *p, const gk_token *name, uint32_t facts)

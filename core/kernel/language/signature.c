@@ -77,7 +77,7 @@ static bool add_parameter(builder *b, const gk_declaration *d)
     const gk_type *type = d->type;
     if (type->kind == GK_POINTER && type->target == GK_SHARED && gk_has_role(d, "GM_SHARED")) {
         b->signature->shared_bytes =
-            gk_align(b->signature->shared_bytes, type->element->alignment_bytes) +
+            gk_align(b->signature->shared_bytes, gk_shared_alignment(type->element)) +
             type->element->bytes;
         return b->signature->is_group ||
                gk_fail(d->name, "only a group kernel has shared memory such as '%s'", name);

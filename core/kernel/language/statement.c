@@ -131,8 +131,12 @@ static gk_node *read_unlabelled(gk_parser *p);
 /* Adds a statement to a block or sequence, after its labels. */
 static bool read_into(gk_parser *p, gk_node *parent)
 {
+    const uint32_t earlier_facts = p->facts;
+    p->facts = 0;
     if (!gk_enter(p) || !read_labels(p, parent) || !gk_adopt(parent, read_unlabelled(p)))
         return false;
+    parent->last->facts = p->facts;
+    p->facts |= earlier_facts;
     p->depth--;
     return true;
 }
@@ -255,6 +259,9 @@ static gk_node *read_jump(gk_parser *p)
                   p->at->name->text);
         return NULL;
     }
+    const bool ends_kernel =
+        kind == GK_NODE_RETURN && gk_has_role(&p->function->declaration, "GM_KERNEL");
+    if (!p->lane && !ends_kernel) p->facts |= GK_LEAVES_BLOCK;
     gk_node *jump = new_statement(p, kind);
     p->at++;
     return jump && read_jump_target(p, jump) ? jump : NULL;

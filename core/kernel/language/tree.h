@@ -56,8 +56,8 @@ typedef enum gk_node_kind {
     GK_NODE_MATH,        /* arguments; has a name, such as "exp" */
     GK_NODE_ATOMIC, /* a pointer, and operands; has a name, such as "add", and a gk_place, which is
                        GK_SHARED only where that is certain */
-    GK_NODE_FOUR,   /* a pointer, and an element; has the name "load" or "store" */
-    GK_NODE_COLLECTIVE, /* none */
+    GK_NODE_WIDE,   /* a pointer, and an element; has the name "load" or "store", and a count */
+    GK_NODE_COLLECTIVE, /* the arguments that are expressions */
 
     /* Statements. An expression is one too. */
     GK_NODE_BLOCK,    /* statements, in a scope of their own */
@@ -74,6 +74,8 @@ typedef enum gk_node_kind {
     GK_NODE_PHASE /* the group, a body; has the lane's symbol */
 } gk_node_kind;
 
+enum { GK_MOST_WIDE_ITEMS = 64 };
+
 typedef struct gk_node {
     gk_node_kind kind;
     gk_operator op;
@@ -83,6 +85,7 @@ typedef struct gk_node {
     const struct gk_symbol *symbol;
     const char *name;
     int64_t value;   /* or an offset in bytes; of a loop, its number within the program */
+    uint32_t facts;  /* of a statement, as in parser.h */
     bool is_postfix; /* an update that yields the old value */
     bool tests_last; /* a `do` loop */
     bool is_unrolled, is_default;

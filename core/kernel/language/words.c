@@ -67,11 +67,13 @@ static const gk_word words[] = {
     {GK_WORD_ATOMIC, 3, NULL, "gm_atomic_compare_exchange"},
     {GK_WORD_COLLECTIVE, 2, "v",
      "gm_reduce_add gm_reduce_min gm_reduce_max gm_scan_inclusive gm_scan_exclusive"},
-    {GK_WORD_COLLECTIVE, 3, "wv", "gm_team_add gm_team_min gm_team_max"},
+    {GK_WORD_COLLECTIVE, 3, "wa",
+     "gm_team_add gm_team_min gm_team_max gm_team_scan_inclusive gm_team_scan_exclusive"},
+    {GK_WORD_COLLECTIVE, 3, "cn", "gm_last_group"},
     {GK_WORD_COLLECTIVE, 4, "kbr", "gm_rank"},
     {GK_WORD_SPECIAL, 0, NULL,
      "gm_at0 gm_at1 gm_at2 gm_at3 gm_at4 gm_at5 gm_at6 gm_at7 gm_at8 gm_dim gm_lane gm_uniform "
-     "gm_load4 gm_store4"},
+     "gm_load gm_store gm_load4 gm_store4"},
 };
 
 bool gk_add_words(gk_pool *pool)

@@ -202,3 +202,10 @@ CUresult cuGraphExecUpdate(CUgraphExec hGraphExec, CUgraph hGraph,
 {
     ANSWER(NEEDS_CONTEXT, resultInfo ? graph_update(hGraphExec, hGraph) : INVALID_VALUE);
 }
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value)
+{
+    ANSWER(NEEDS_CONTEXT, attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+                              ? function_allow_shared(function, value)
+                              : NOT_SUPPORTED);
+}

@@ -68,9 +68,9 @@ gpuResult gpuLaunchKernel(gpuFunction function, unsigned groups_x, unsigned grou
 {
     const standin_point groups = {groups_x, groups_y, groups_z},
                         lanes = {lanes_x, lanes_y, lanes_z};
-    ANSWER(NEEDS_CONTEXT, shared_bytes > LAUNCH_SHARED_BYTES || extra
-                              ? NOT_SUPPORTED
-                              : function_launch(function, groups, lanes, stream, arguments));
+    ANSWER(NEEDS_CONTEXT,
+           extra ? NOT_SUPPORTED
+                 : function_launch(function, groups, lanes, shared_bytes, stream, arguments));
 }
 
 gpuResult gpuStreamCreate(gpuStream *out_stream, unsigned flags)

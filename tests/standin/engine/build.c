@@ -43,15 +43,18 @@ static void write_rest(const char *source, FILE *file)
         (void)fprintf(file, "%s\n", source);
 }
 
-/* Shared memory that a launch sizes, as VkFFT declares it, is given the largest size. */
+/* Shared memory that a launch sizes is given the largest size. VkFFT and the prelude each declare
+ * it once. */
 static void write_with_sized_shared(const char *source, FILE *file)
 {
-    static const char unsized[] = "extern __shared__ float shared[];";
-    const char *found = strstr(source, unsized);
-    if (found)
-        (void)fprintf(file, "%.*s __align__(16) __shared__ float shared[%d / sizeof(float)];",
-                      (int)(found - source), source, LAUNCH_SHARED_BYTES);
-    write_rest(found ? found + strlen(unsized) : source, file);
+    static const char opening[] = "extern __shared__ ";
+    const char *found = strstr(source, opening), *end = found ? strstr(found, "[]") : NULL;
+    if (end) {
+        const char *rest = found + strlen(opening);
+        (void)fprintf(file, "%.*s __align__(16) __shared__ %.*s[%d]", (int)(found - source), source,
+                      (int)(end - rest), rest, LAUNCH_SHARED_BYTES);
+    }
+    write_rest(end ? end + strlen("[]") : source, file);
 }
 
 static char *write_source(const char *names, const char *source)

@@ -99,5 +99,6 @@ static void forget_calls(void)
     engine_unlock();
 }
 
-const standin_control standin_controls = {fail_call,  failed_call,  call_count,
-                                          live_count, copied_bytes, forget_calls};
+const standin_control standin_controls = {fail_call,          failed_call,  call_count,
+                                          live_count,         copied_bytes, forget_calls,
+                                          lanes_barrier_count};

@@ -40,7 +40,7 @@ typedef enum outcome {
 
 enum { MAX_DEVICES = 8, MAX_LANES = 1024, MAX_PITCH = INT32_MAX, COMPUTE_UNITS = 4 };
 
-enum { LAUNCH_SHARED_BYTES = 64 << 10 }; /* the most that a launch can ask for */
+enum { LAUNCH_SHARED_BYTES = 227 << 10 }; /* the most that a launch can ask for */
 
 /* ---- The vendor, and the machine that the environment asks for (machine.c) ---- */
 
@@ -194,12 +194,14 @@ bool memory_is_intact(uintptr_t address);
 outcome module_load(const char *image, void *out_module);
 outcome module_function(void *handle, const char *name, void *out_function);
 outcome function_max_lanes(void *handle, int *out_lanes);
-outcome function_launch(void *handle, standin_point groups, standin_point lanes, void *stream,
-                        void *const *arguments);
+outcome function_allow_shared(void *handle, int bytes);
+outcome function_launch(void *handle, standin_point groups, standin_point lanes,
+                        unsigned shared_bytes, void *stream, void *const *arguments);
 
 /* A library of the image's kernels, compiled for the host; NULL if that fails. Needs no lock. */
 void *build_for_host(const char *names, const char *source);
 
+int64_t lanes_barrier_count(void);
 outcome lanes_run(const standin_kernel *to_run, standin_point groups, standin_point lanes,
                   void *const *values);
 

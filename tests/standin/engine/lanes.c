@@ -95,8 +95,16 @@ static void leave(gate *self)
     if (--self->expected == self->arrived && self->arrived > 0) open_gate(self);
 }
 
+static int64_t barrier_count;
+
+int64_t lanes_barrier_count(void)
+{
+    return barrier_count;
+}
+
 static void barrier(void)
 {
+    barrier_count++;
     wait_at(&group_gate);
 }
 

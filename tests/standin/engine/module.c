@@ -20,6 +20,7 @@ typedef struct function {
     const module *home;
     const standin_kernel *kernel;
     bool does_nothing;
+    unsigned most_shared_bytes; /* that a launch may ask for */
 } function;
 
 /* Only the used part of the values is queued. */
@@ -66,7 +67,8 @@ outcome module_function(void *handle, const char *name, void *out_function)
     if (!kernel) return NOT_FOUND;
     function *fresh = object_create(STANDIN_FUNCTION, sizeof *fresh);
     const bool does_nothing = strstr(name, "VkFFT") && machine_skew("vkfft") != 1;
-    if (fresh) *fresh = (function){fresh->base, home, kernel, does_nothing};
+    const unsigned shared_bytes = strncmp(machine.architecture, "gfx", 3) ? 48 << 10 : 64 << 10;
+    if (fresh) *fresh = (function){fresh->base, home, kernel, does_nothing, shared_bytes};
     return give_handle(out_function, fresh);
 }
 
@@ -74,6 +76,15 @@ outcome function_max_lanes(void *handle, int *out_lanes)
 {
     *out_lanes = (int)machine.max_function_lanes;
     return object_find(handle, STANDIN_FUNCTION) ? SUCCESS : INVALID_HANDLE;
+}
+
+outcome function_allow_shared(void *handle, int bytes)
+{
+    function *target = object_find(handle, STANDIN_FUNCTION);
+    if (!target) return INVALID_HANDLE;
+    if (bytes < 0 || bytes > LAUNCH_SHARED_BYTES) return INVALID_VALUE;
+    target->most_shared_bytes = (unsigned)bytes;
+    return SUCCESS;
 }
 
 static size_t slot_bytes(const standin_parameter *parameter)
@@ -124,12 +135,13 @@ static outcome check_shape(standin_point groups, standin_point lanes)
     return count > machine.max_function_lanes ? LAUNCH_OUT_OF_RESOURCES : SUCCESS;
 }
 
-outcome function_launch(void *handle, standin_point groups, standin_point lanes, void *stream,
-                        void *const *arguments)
+outcome function_launch(void *handle, standin_point groups, standin_point lanes,
+                        unsigned shared_bytes, void *stream, void *const *arguments)
 {
     const function *target = object_find(handle, STANDIN_FUNCTION);
     if (!target || !target->home->base.is_live || target->base.owner != context_current())
         return INVALID_HANDLE;
+    if (shared_bytes > target->most_shared_bytes) return INVALID_VALUE;
     const outcome result = check_shape(groups, lanes);
     if (result != SUCCESS) return result;
 

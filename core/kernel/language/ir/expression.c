@@ -58,19 +58,19 @@ static ir_value *lower_extent(ir_lowering *l, const gk_node *node)
     return extent;
 }
 
-static void lower_four(ir_lowering *l, const gk_node *node)
+static void lower_wide(ir_lowering *l, const gk_node *node)
 {
     const gk_type *type = node->last->type, *own_type = node->first->type->element;
     if (!own_type ||
         !(gk_is_same_type(type, own_type) || (gk_is_number(type) && gk_is_number(own_type))))
         ir_refuse(l->body, node->at, "the four elements are not of the view's type");
-    ir_value *four = ir_lower_value(l, node->first), *elements[4] = {0};
-    lower_elements(l, node->last, 4, elements);
+    ir_value *items = ir_lower_value(l, node->first), *elements[GK_MOST_WIDE_ITEMS] = {0};
+    lower_elements(l, node->last, (int)node->value, elements);
     l->body->has_quads = true;
     const bool loads = strcmp(node->name, "load") == 0;
     const gk_type *from = loads ? type : own_type, *to = loads ? own_type : type;
-    for (int k = 0; k < 4 && elements[k]; k++) {
-        ir_value *own = ir_offset(l, four, k * (int64_t)own_type->bytes);
+    for (int k = 0; k < node->value && elements[k]; k++) {
+        ir_value *own = ir_offset(l, items, k * (int64_t)own_type->bytes);
         ir_value *value = read(l, from, loads ? elements[k] : own);
         ir_assign(l, to, loads ? own : elements[k],
                   gk_is_number(to) ? ir_cast(l, to->dtype, value) : value);
@@ -353,8 +353,10 @@ static ir_value *lower_any(ir_lowering *l, const gk_node *node)
     case GK_NODE_CALL: return lower_call(l, node);
     case GK_NODE_MATH:
     case GK_NODE_ATOMIC: return lower_builtin(l, node);
-    case GK_NODE_FOUR: return lower_four(l, node), NULL;
+    case GK_NODE_WIDE: return lower_wide(l, node), NULL;
     case GK_NODE_COLLECTIVE:
+        for (const gk_node *child = node->first; child; child = child->next)
+            ir_lower_value(l, child);
         return node->type->kind == GK_VOID
                    ? NULL
                    : ir_emit(l, IR_UNKNOWN, node->type->dtype, NULL, NULL, NULL);

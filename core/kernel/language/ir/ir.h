@@ -95,7 +95,7 @@ typedef struct ir_body {
     ir_object *objects_in_memory;
     uint32_t value_count, object_count;
     bool has_unit_views;
-    bool has_quads; /* gm_load4 or gm_store4 */
+    bool has_quads; /* gm_load, gm_store or their forms for four */
     uint32_t size;  /* a rough count of instructions */
 
     /* Why there is no code, or it cannot be used. */

@@ -278,7 +278,7 @@ bool vec_vectorise(const kernel_program *program, const gpumat_target *target,
              has_vectors ? (int)lanes : 0,
              {.has_unit_views = variant.views >= GPUMAT_UNIT_VIEWS, .splits_own_aggregates = true}};
     if (!vectorise_all(&j, out_vectors)) return false;
-    if (can_split_own_aggregates(out_vectors)) return true;
+    if (can_split_own_aggregates(out_vectors)) return out_vectors->split_lanes = lanes, true;
     j.options.splits_own_aggregates = false;
     return vectorise_all(&j, out_vectors);
 }

@@ -19,6 +19,8 @@ typedef struct vec_unit {
 typedef struct vec_program {
     vec_unit *units;
     size_t count;
+    /* Per-lane structs and arrays are split by member across so many lanes; 0 for C's layout. */
+    uint32_t split_lanes;
 } vec_program;
 
 /* False for no memory. Free the result either way. */
