@@ -113,11 +113,8 @@ static void unpack_view(const entry *n, uint32_t index, uint32_t memory)
 {
     const kernel_slot *slot = &n->signature->slots[index];
     const char *name = slot->name;
-    const bool is_aligned = n->emitter->variant.views >= GPUMAT_ALIGNED_VIEWS && slot->rank > 0 &&
-                            slot_gains_by_alignment(slot);
-    text_format(n->text,
-                " gm_the_%s.gm_data = (GM_GLOBAL %s *)%s(gm_memory%u + gm_block.slot%u[0]);", name,
-                slot->type_name, is_aligned ? "GM_ASSUME_ALIGNED" : "", memory, index);
+    text_format(n->text, " gm_the_%s.gm_data = (GM_GLOBAL %s *)(gm_memory%u + gm_block.slot%u[0]);",
+                name, slot->type_name, memory, index);
     for (int32_t axis = 0; axis < slot->rank; axis++)
         text_format(n->text,
                     " gm_the_%s.gm_shape.extent[%d] = gm_block.slot%u[%d];"

@@ -18,11 +18,14 @@ static void emit_at(const gk_emitter *e, int32_t rank)
     const bool is_by_row = is_unit && e->target->is_cpu;
     text_format(e->text, "#define gm_at%d(v", rank);
     repeat(e->text, rank, ", i@");
-    text_append(e->text, is_by_row ? ") ((v).gm_data" : ") (v).gm_data[0");
+    const bool is_aligned = rank > 0 && e->variant.views >= GPUMAT_ALIGNED_VIEWS &&
+                            e->program->has_wide_elements && !e->target->is_cpu;
+    text_append(e->text, is_aligned ? ") GM_ALIGNED(v, " : ") ");
+    text_append(e->text, is_by_row ? "((v).gm_data" : "(v).gm_data[0");
     repeat(e->text, rank - is_unit, " + (gm_offset)(i@) * (gm_offset)(v).gm_shape.stride[@]");
     if (is_by_row) text_append(e->text, ")[0");
     if (is_unit) text_format(e->text, " + (gm_offset)(i%d)", rank - 1);
-    text_append(e->text, "]\n");
+    text_append(e->text, is_aligned ? "])\n" : "]\n");
 }
 
 static void emit_checked_at(const gk_emitter *e, int32_t rank)

@@ -151,6 +151,7 @@ struct kernel_program {
     const gk_token *first_f64;
     uint32_t ranks_seen, wide_ranks_seen; /* a bit for each */
     uint32_t most_lanes;
+    bool has_wide_elements; /* structs in a view, which a GPU could reach at once if aligned */
     bool reverses_lanes, stays_scalar, forces_vectors;
 };
 

@@ -97,21 +97,13 @@ gpumat_status program_included_files(const kernel_program *program, text_buffer 
     return text_check(paths);
 }
 
-static bool gains_by_alignment(const kernel_program *program)
-{
-    for (size_t i = 0; i < program->kernel_count; i++)
-        for (uint32_t k = 0; k < program->signatures[i].slot_count; k++)
-            if (slot_gains_by_alignment(&program->signatures[i].slots[k])) return true;
-    return false;
-}
-
 view_specialisation program_useful_level(const kernel_program *program, const gpumat_target *target,
                                          view_specialisation allowed)
 {
     if (program->ranks_seen >> 1 == 0) return GPUMAT_ANY_VIEWS;
     const bool widens =
         target->execution == GPUMAT_EXECUTION_GRID &&
-        (program->wide_ranks_seen || (!target->is_cpu && gains_by_alignment(program)));
+        (program->wide_ranks_seen || (!target->is_cpu && program->has_wide_elements));
     return allowed > GPUMAT_UNIT_VIEWS && !widens ? GPUMAT_UNIT_VIEWS : allowed;
 }
 

@@ -121,13 +121,6 @@ typedef enum view_specialisation {
 
 enum { GPUMAT_ALIGNED_BYTES = 16 };
 
-/* Whether a view is of structs, such as complex numbers, that a GPU could then reach at once. */
-static inline bool slot_gains_by_alignment(const kernel_slot *slot)
-{
-    const uint32_t size_alignment = slot->item_bytes & (0U - slot->item_bytes);
-    return slot->kind == GPUMAT_SLOT_VIEW && size_alignment > slot->alignment_bytes;
-}
-
 typedef struct kernel_variant {
     view_specialisation views;
     bool checked;

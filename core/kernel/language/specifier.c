@@ -104,6 +104,8 @@ static const char *view_struct_name(gk_parser *p, const gk_type *element, int32_
     *view = (gk_view_struct){NULL, name, element, rank, p->definition};
     *link = view;
     p->program->ranks_seen |= 1U << rank;
+    if (element->bytes % (2 * (uint64_t)element->alignment_bytes) == 0)
+        p->program->has_wide_elements = true;
     return name;
 }
 
