@@ -21,6 +21,7 @@
 #include "args.h"
 #include "array.h"
 #include "attention.h"
+#include "blocks.h"
 #include "blur.h"
 #include "device.h"
 #include "device_group.h"
