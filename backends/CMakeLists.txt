@@ -18,7 +18,7 @@ function(gpumat_embed_prelude target)
 endfunction()
 
 # Makes the target gpumat-NAME from the current folder's C files and any others given. Its prelude is
-# the files after PRELUDE, or the folder's prelude.gk, or else the one in cuda_hip/.
+# the files after PRELUDE, or the folder's prelude.gk, or else the one in cuda_hip/ and its tiles.gk.
 function(gpumat_add_plugin name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PRELUDE")
     set(target gpumat-${name})
@@ -29,7 +29,7 @@ function(gpumat_add_plugin name)
     elseif(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/prelude.gk)
         gpumat_embed_prelude(${target} prelude.gk)
     else()
-        gpumat_embed_prelude(${target} ../cuda_hip/prelude.gk)
+        gpumat_embed_prelude(${target} ../cuda_hip/prelude.gk tiles.gk)
     endif()
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include
                                ${PROJECT_SOURCE_DIR}/backends ${CMAKE_CURRENT_SOURCE_DIR})

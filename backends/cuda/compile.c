@@ -191,6 +191,7 @@ gpumat_status gpu_describe_target(const gpumat_backend_settings *settings, const
         target->max_shared_bytes = most_shared_bytes(parsed);
     }
     gpu_limit_private_bytes(target, 512 << 10);
+    gpu_offer_tiles(target, parsed.capability >= 75, parsed.capability >= 80);
     return GPUMAT_OK;
 }
 

@@ -109,6 +109,12 @@ static inline void gpu_limit_private_bytes(gpumat_target *target, uint32_t bytes
         target->max_private_bytes = bytes;
 }
 
+static inline void gpu_offer_tiles(gpumat_target *target, bool has_f16, bool has_bf16)
+{
+    if (target->size_bytes > offsetof(gpumat_target, tile_dtypes))
+        target->tile_dtypes = (uint64_t)has_f16 << GPUMAT_F16 | (uint64_t)has_bf16 << GPUMAT_BF16;
+}
+
 /* Lets launches of a function ask for more shared memory than code can declare. */
 void gpu_allow_shared(gpu_calls *calls, gpuFunction function, unsigned bytes);
 

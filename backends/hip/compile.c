@@ -107,6 +107,9 @@ gpumat_status gpu_describe_target(const gpumat_backend_settings *settings, const
     /* What a wave of 32 can address. hiprtc states the lower limit of a wave of 64 itself. */
     const bool is_gfx12_or_later = length >= strlen("gfx1200") && name[3] == '1' && name[4] >= '2';
     gpu_limit_private_bytes(target, is_gfx12_or_later ? 2 << 20 : 256 << 10);
+    const bool is_cdna2_or_later = strcmp(name, "gfx90a") == 0 || strncmp(name, "gfx94", 5) == 0 ||
+                                   strncmp(name, "gfx95", 5) == 0;
+    gpu_offer_tiles(target, is_cdna2_or_later || strcmp(name, "gfx908") == 0, is_cdna2_or_later);
     return GPUMAT_OK;
 }
 

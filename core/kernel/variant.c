@@ -1,6 +1,7 @@
 /* Making a module's variants, each when it is first needed. */
 #include "kernel/code.h"
 #include "kernel/module.h"
+#include "kernel/tile_proof.h"
 #include "runtime/slots.h"
 
 #include <stdlib.h>
@@ -59,22 +60,53 @@ static gpumat_status load_source(gpumat_module *module, kernel_variant variant, 
     return status;
 }
 
+/* Leaves no code loaded if its tiles are found wrong. */
+static gpumat_status vet_tiles(gpumat_runtime *runtime, uint32_t dtypes,
+                               const gpumat_binary *packed, kernel_code *code, bool *out_is_right)
+{
+    const gpumat_status status = tiles_prove(runtime, code->handle, dtypes, packed, out_is_right);
+    if (status != GPUMAT_OK || !*out_is_right)
+        runtime->backend.unload(runtime->opened.device, code->handle);
+    return status;
+}
+
+/* From the pack or the source, and with plain loops where the device's own tiles will not do. */
+static gpumat_status load_trusted(gpumat_module *module, kernel_variant variant, kernel_code *code)
+{
+    gpumat_runtime *runtime = module->resource.runtime;
+    const bool is_packed = !variant.checked && load_packed(module, variant, code);
+    gpumat_status status = is_packed ? GPUMAT_OK : load_source(module, variant, code);
+    if (variant_falls_back(&variant, &runtime->target, status, &runtime->settings.logger))
+        status = load_source(module, variant, code);
+
+    const uint32_t dtypes = program_native_tiles(module->program, &runtime->target, variant);
+    if (!dtypes || (status != GPUMAT_OK && status != GPUMAT_COMPILE_FAILED)) return status;
+    if (status == GPUMAT_OK) {
+        bool is_right = false;
+        const gpumat_binary *packed = is_packed ? &module->packed[code->views] : NULL;
+        GPUMAT_TRY(vet_tiles(runtime, dtypes, packed, code, &is_right));
+        if (is_right) return GPUMAT_OK;
+    } else {
+        log_message(&runtime->settings.logger, GPUMAT_LOG_WARNING, "kernel",
+                    "trying again with tiles in plain loops, after: %s",
+                    gpumat_last_error()->message);
+    }
+    variant.has_plain_tiles = true;
+    code->views = variant.views;
+    return load_source(module, variant, code);
+}
+
 static gpumat_status load_variant(gpumat_module *module, const kernel_signature *sole_kernel,
                                   kernel_code *code)
 {
     const gpumat_runtime *runtime = module->resource.runtime;
-    kernel_variant variant = {.views = code->views,
-                              .checked = runtime->settings.check,
-                              .flags = module->flags,
-                              .sole_kernel = sole_kernel,
-                              .threads = code->threads};
+    const kernel_variant variant = {.views = code->views,
+                                    .checked = runtime->settings.check,
+                                    .flags = module->flags,
+                                    .sole_kernel = sole_kernel,
+                                    .threads = code->threads};
     GPUMAT_TRY(program_check(module->program, &runtime->target, variant));
-    if (!variant.checked && load_packed(module, variant, code)) return GPUMAT_OK;
-
-    gpumat_status status = load_source(module, variant, code);
-    if (variant_falls_back(&variant, &runtime->target, status, &runtime->settings.logger))
-        status = load_source(module, variant, code);
-
+    const gpumat_status status = load_trusted(module, variant, code);
     if (status == GPUMAT_UNAVAILABLE && variant.checked)
         error_append("; bounds checking (GPUMAT_CHECK) always needs the compiler");
     else if (status == GPUMAT_UNAVAILABLE && module->advice)

@@ -1,6 +1,5 @@
 #include "proof/trial.h"
 
-#include "runtime/allocator.h"
 #include "runtime/route.h"
 
 #include <inttypes.h>
@@ -124,52 +123,31 @@ void trial_release(proof_trial *trial)
 
 typedef struct staged_run {
     planned_route planned;
+    const void *descriptor;
     uint64_t offsets[TRIAL_MAX_OPERANDS + 1];
     uint32_t operand_count;
     char *host;
-    device_storage *block;
+    void *device;
 } staged_run;
 
-static gpumat_status queue_all(const gpumat_runtime *runtime, void *stream, const staged_run *run,
-                               const void *descriptor, gpumat_error *error)
+static gpumat_status queue_route(void *context, void *stream, void *memory, gpumat_error *error)
 {
-    void *device = runtime->opened.device, *memory = run->block->handle;
-    const uint64_t bytes = run->offsets[TRIAL_MAX_OPERANDS];
-    const gpumat_copy_request up = {
-        sizeof up, GPUMAT_HOST_TO_DEVICE, {run->host, 0}, {memory, 0}, bytes, 1, bytes, bytes};
-    const gpumat_copy_request down = {
-        sizeof down, GPUMAT_DEVICE_TO_HOST, up.target, up.source, bytes, 1, bytes, bytes};
+    const staged_run *run = context;
     gpumat_address operands[TRIAL_MAX_OPERANDS];
     for (int i = 0; i < TRIAL_MAX_OPERANDS; i++)
         operands[i] =
             (gpumat_address){memory, run->offsets[i] < run->offsets[i + 1] ? run->offsets[i] : 0};
 
     const gpumat_route *route = &run->planned.route;
-    gpumat_route_call call = {sizeof call, run->operand_count, operands, .descriptor = descriptor};
-    if (route->workspace_bytes > 0) call.workspace = (gpumat_address){memory, bytes};
-    GPUMAT_TRY(runtime->backend.copy(device, stream, &up, error));
-    GPUMAT_TRY(route->run(device, stream, route->state, &call, error));
-    return runtime->backend.copy(device, stream, &down, error);
+    gpumat_route_call call = {sizeof call, run->operand_count, operands,
+                              .descriptor = run->descriptor};
+    if (route->workspace_bytes > 0)
+        call.workspace = (gpumat_address){memory, run->offsets[TRIAL_MAX_OPERANDS]};
+    return route->run(run->device, stream, route->state, &call, error);
 }
 
-static gpumat_status run_on_own_stream(const gpumat_runtime *runtime, const staged_run *run,
-                                       const void *descriptor)
+static gpumat_status stage_and_run(const proof_trial *trial, staged_run *run)
 {
-    const gpumat_backend *backend = &runtime->backend;
-    void *device = runtime->opened.device, *stream = NULL;
-    gpumat_error *error = error_slot(), later;
-    GPUMAT_TRY(backend->stream_create(device, false, NULL, &stream, error));
-    const gpumat_status queued = queue_all(runtime, stream, run, descriptor, error);
-    const gpumat_status done = backend->sync(device, stream, queued == GPUMAT_OK ? error : &later);
-    backend->stream_destroy(device, stream);
-    return queued == GPUMAT_OK ? done : queued;
-}
-
-/* The block is the allocator's, since freeing device memory would wait for every stream. */
-static gpumat_status stage_and_run(const proof_trial *trial, staged_run *run,
-                                   const void *descriptor)
-{
-    gpumat_runtime *runtime = trial->runtime;
     uint64_t bytes = 0;
     for (int i = 0; i < TRIAL_MAX_OPERANDS; i++) {
         bytes += (uint64_t)trial->operands[i].count * gpumat_dtype_bytes(trial->operands[i].dtype);
@@ -178,12 +156,11 @@ static gpumat_status stage_and_run(const proof_trial *trial, staged_run *run,
     run->host = calloc(bytes, 1);
     if (!run->host)
         return fail_with(GPUMAT_NO_MEMORY, "no host memory to try %s", trial->route_name);
-    GPUMAT_TRY(block_acquire(runtime, runtime->first_allocator,
-                             bytes + run->planned.route.workspace_bytes, 0, &run->block));
 
     for (int i = 0; i < TRIAL_MAX_OPERANDS; i++)
         encode(&trial->operands[i], run->host + run->offsets[i]);
-    GPUMAT_TRY(run_on_own_stream(runtime, run, descriptor));
+    GPUMAT_TRY(proof_run(trial->runtime, run->host, bytes, run->planned.route.workspace_bytes,
+                         queue_route, run));
     for (int i = 0; i < TRIAL_MAX_OPERANDS; i++)
         decode(&trial->operands[i], run->host + run->offsets[i]);
     return GPUMAT_OK;
@@ -191,19 +168,20 @@ static gpumat_status stage_and_run(const proof_trial *trial, staged_run *run,
 
 gpumat_status trial_run(proof_trial *trial, const void *descriptor, uint32_t operand_count)
 {
-    staged_run run = {.operand_count = operand_count};
+    staged_run run = {.descriptor = descriptor,
+                      .operand_count = operand_count,
+                      .device = trial->runtime->opened.device};
     gpumat_status status = route_ask(trial->runtime, trial->op, descriptor, &run.planned);
     const bool is_same_route =
         run.planned.is_taken && strcmp(run.planned.route.name, trial->route_name) == 0;
     if (is_same_route)
-        status = stage_and_run(trial, &run, descriptor);
+        status = stage_and_run(trial, &run);
     else if (status == GPUMAT_OK)
         trial_conclude(trial, PROOF_UNTRIED, "would not take a known problem: %s",
                        run.planned.is_taken ? "another route did" : run.planned.reason);
     if (status != GPUMAT_OK && status != GPUMAT_NO_MEMORY)
         status = trial_conclude(trial, PROOF_FAILED, "failed on a known problem: %s",
                                 gpumat_last_error()->message);
-    storage_release(run.block);
     route_release(&run.planned);
     free(run.host);
     return status;

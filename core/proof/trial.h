@@ -1,11 +1,8 @@
-/* One run of a route on a known problem, whose answer the host works out in double precision.
- *
- * It goes straight to the plugin's slots, on a native stream of its own. So it needs no kernel and
- * no lock, and no graph, trace or stream of the caller's sees it. */
+/* One run of a route on a known problem, whose answer the host works out in double precision. */
 #ifndef GPUMAT_PROOF_TRIAL_H
 #define GPUMAT_PROOF_TRIAL_H
 
-#include "proof/verdict.h"
+#include "kernel/verdict.h"
 
 #include <gpumat/dtype_traits.h>
 

@@ -66,7 +66,15 @@ typedef struct gpumat_target {
     /* If less than max_shared_bytes, the most that code can declare. A kernel with more uses the
      * prelude's GM_SIZED_SHARED. Set it only if size_bytes reaches it. */
     uint64_t max_declared_shared_bytes;
+    /* On a grid: 1 << dtype for each type whose tiles the prelude computes with the device's own
+     * instructions. Set it only if size_bytes reaches it. */
+    uint64_t tile_dtypes;
 } gpumat_target;
+
+static inline bool gpumat_target_has_tiles(const gpumat_target *target, gpumat_dtype dtype)
+{
+    return target->tile_dtypes >> dtype & 1;
+}
 
 /* What `open` tells about the device it opened. */
 typedef struct gpumat_opened_device {

@@ -54,12 +54,20 @@ GPUMAT_API uint64_t gpumat_packed_bytes(const gpumat_packed *packed);
 
 GPUMAT_API void gpumat_packed_destroy(gpumat_packed *packed);
 
+/* How far an f32 factor, such as a layer's activations, may be rounded when the other factor is
+ * narrower. It is rounded only where that is faster. Each value allows all that those before do. */
+typedef enum gpumat_rounding {
+    GPUMAT_ROUNDING_NONE,
+    GPUMAT_ROUNDING_16_BITS /* to nearest, in the other factor's f16 or bf16; f16 ends at 65,504 */
+} gpumat_rounding;
+
 /* The terms of gpumat_matmul_with. Each may be left zero. */
 typedef struct gpumat_matmul_options {
     uint32_t size_bytes;
     gpumat_activation activation;
     const gpumat_array *bias, *residual;
     const gpumat_packed *packed_b; /* in place of b, which is then NULL */
+    gpumat_rounding allow_rounding;
 } gpumat_matmul_options;
 
 /* Queues product = activation(a b + bias) + residual and returns. Takes any views, and the product
@@ -78,6 +86,7 @@ typedef struct gpumat_matmul_spec {
     bool conjugate_a, conjugate_b;      /* no effect on real types */
     bool allow_tf32; /* f32 factors may be rounded to 10 bits of fraction, where that is faster */
     gpumat_activation activation;
+    gpumat_rounding allow_rounding;
 } gpumat_matmul_spec;
 
 GPUMAT_API gpumat_status gpumat_matmul_plan(gpumat_runtime *runtime, const gpumat_matmul_spec *spec,

@@ -23,8 +23,8 @@
 #   GPUMAT_STANDIN_START_CODE     the error with which the driver refuses to start
 #   GPUMAT_STANDIN_TOOLKIT        the CUDA version that cuSPARSE came with; by default the driver's
 #   GPUMAT_STANDIN_WRONG          libraries that give wrong answers, of cublaslt, epilogue (its bias
-#                                 is lost), cufft, cusolver, sparse and vkfft. The device's name
-#                                 then says so, which keeps its verdicts apart in the cache.
+#                                 is lost), cufft, cusolver, sparse, vkfft and tiles. The device's
+#                                 name then says so, which keeps its verdicts apart in the cache.
 #   GPUMAT_STANDIN_FORGETS        if set, the real compiler is asked even what it has accepted before
 # control.h has the counters and injected failures.
 option(GPUMAT_STANDINS "Test cuda and hip on stand-in drivers; turn off to test on a real GPU" ON)
@@ -132,7 +132,8 @@ endfunction()
 
 add_custom_target(gpumat-standins)
 add_library(gpumat-standin-dialect OBJECT)
-gpumat_embed(gpumat-standin-dialect standin_dialect engine/kernel.h engine/dialect.hpp)
+gpumat_embed(gpumat-standin-dialect standin_dialect engine/kernel.h engine/dialect.hpp
+             engine/instructions.hpp)
 target_include_directories(gpumat-standin-dialect PRIVATE ${PROJECT_SOURCE_DIR}/include)
 set_source_files_properties(engine/lanes.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 

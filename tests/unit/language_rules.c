@@ -109,6 +109,40 @@ TEST(between_phases_memory_is_read_only_through_gm_uniform)
     expect_refusals(compile_statements, refusals, LENGTH(refusals));
 }
 
+static gpumat_status compile_tiles(const char *statements)
+{
+    return compile("typedef struct { gm_f16 x[1024]; gm_bf16 y[1024]; float z[4]; } halves;\n"
+                   "GM_KERNEL GM_LANES(64) void k(gm_group g, GM_SHARED(halves) s,\n"
+                   "                              GM_IN(gm_f16, 1) x) {\n"
+                   "float outer[16]; gm_each_lane(g, t) { float sums[16], few[3]; gm_f16 own[8];\n"
+                   "GM_LEFT(gm_f16) a; GM_RIGHT(gm_f16) b; GM_RIGHT(gm_bf16) other;",
+                   statements, "} }");
+}
+
+TEST(tiles_take_only_what_fits_them)
+{
+    static const refusal refusals[] = {
+        {"GM_LEFT(float) c;", "gm_f16 or gm_bf16"},
+        {"gm_tile_mma(sums, &b, &a);", "address of a GM_LEFT"},
+        {"gm_tile_mma(sums, &a, &other);", "cannot mix"},
+        {"gm_tile_mma(few, &a, &b);", "16 floats"},
+        {"gm_tile_mma(outer, &a, &b);", "a phase assigns 'outer'"},
+        {"gm_tile_mma(sums, &a);", "takes 3 arguments"},
+        {"gm_tile_row_sum(s->z);", "private array of 4 floats"},
+        {"gm_tile_load_left(&a, t, s->y, 16);", "pointer to gm_f16 in shared memory"},
+        {"gm_tile_load_left(&a, t, own, 16);", "in shared memory"},
+        {"gm_tile_load_right(&b, t, s->x, 20);", "multiple of 8"},
+        {"gm_tile_row(t, 0.5f);", "an integer"},
+        {"a.row[0] = 1;", "row"},
+        {"gm_copy16(s->y, 8, x, 0);", "pointer to gm_f16 in shared memory"},
+        {"gm_copy16(s->x, 8, x, 0, 0);", "takes 4 arguments"},
+        {"} gm_tile_row_max(outer); {", "belongs inside gm_each_lane"},
+    };
+    expect_refusals(compile_tiles, refusals, LENGTH(refusals));
+    FAILS(compile_statements(PHASE("float four[4]; gm_tile_row_max(four);")), GPUMAT_COMPILE_FAILED,
+          "multiple of 64 lanes");
+}
+
 TEST(inputs_are_read_only_and_pointers_keep_their_space)
 {
     static const refusal refusals[] = {

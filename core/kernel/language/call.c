@@ -231,6 +231,7 @@ bool gk_read_call(gk_parser *p, gk_value *out_value)
     case GK_WORD_REPORT: return give(out_value, gk_read_report(p, name));
     case GK_WORD_ATOMIC: return give(out_value, gk_read_atomic(p, name));
     case GK_WORD_COLLECTIVE: return give(out_value, gk_read_collective(p, name));
+    case GK_WORD_TILE: return give(out_value, gk_read_tile_call(p, name));
     case GK_WORD_SPECIAL: break;
     default: return read_helper_call(p, name, out_value);
     }

@@ -36,6 +36,10 @@ void gk_emit_preludes(gk_emitter *e);
 void gk_emit_ranks(gk_emitter *e);
 void gk_emit_view_struct(gk_emitter *e, const gk_view_struct *view);
 
+/* For a program that uses tiles: the settings that say which form they take, and gm_copy16. */
+void gk_emit_tile_settings(gk_emitter *e);
+void gk_emit_copies(gk_emitter *e);
+
 void gk_emit_entry(gk_emitter *e, const gk_function *kernel, const kernel_signature *signature);
 
 #endif

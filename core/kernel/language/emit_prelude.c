@@ -146,6 +146,10 @@ void gk_emit_preludes(gk_emitter *e)
         if (!split(&parts, files[i] ? files[i] : "prelude.gk",
                    files[i] ? gk_prelude_text(files[i]) : e->target->prelude))
             e->text->failed = true;
+    if (e->program->uses_tiles) {
+        e->text->failed |= !split(&parts, "tiles.gk", gk_prelude_text("tiles.gk"));
+        gk_emit_tile_settings(e);
+    }
     keep_needed(e, &parts, &generated);
 
     emit_settings(e);

@@ -25,6 +25,8 @@ enum {
     GK_WRITES_OUTPUT = 1 << 17,
     GK_HAS_LOOSE_POINTERS = 1 << 18, /* from a struct or an array, so they may lead anywhere */
     GK_LEAVES_BLOCK = 1 << 19,       /* a jump between phases, other than out of the kernel */
+    GK_HAS_TILES = 1 << 20,
+    GK_COPIES_TO_SHARED = 1 << 21,
 
     GK_READS_CHANGING = GK_READS_SHARED | GK_READS_OUTPUT,
     GK_WRITES_MEMORY = GK_WRITES_SHARED | GK_WRITES_OUTPUT
@@ -152,6 +154,9 @@ struct kernel_program {
     uint32_t ranks_seen, wide_ranks_seen; /* a bit for each */
     uint32_t most_lanes;
     bool has_wide_elements; /* structs in a view, which a GPU could reach at once if aligned */
+    const gk_type *factor_types[2][2];  /* left and right, each of f16 and of bf16, once named */
+    uint32_t tile_dtypes, copied_ranks; /* a bit for each; the ranks are gm_copy16's */
+    bool uses_tiles;                    /* or gm_copy16 */
     bool reverses_lanes, stays_scalar, forces_vectors;
 };
 
@@ -297,6 +302,14 @@ bool gk_balance_choices(gk_parser *p, const gk_token *sign, gk_operand choices[2
 
 bool gk_is_complex_call(const gk_token *name, const gk_operand *arguments, int count);
 gk_node *gk_call_complex(gk_parser *p, gk_token *name, const gk_operand *arguments, int count);
+
+/* ---- tile.c ---- */
+
+/* The cursor is at GM_LEFT or GM_RIGHT. */
+bool gk_read_factor_type(gk_parser *p, const gk_type **out_type);
+
+/* After the opening bracket. */
+gk_node *gk_read_tile_call(gk_parser *p, gk_token *name);
 
 /* ---- report.c ---- */
 

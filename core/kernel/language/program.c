@@ -101,9 +101,9 @@ view_specialisation program_useful_level(const kernel_program *program, const gp
                                          view_specialisation allowed)
 {
     if (program->ranks_seen >> 1 == 0) return GPUMAT_ANY_VIEWS;
-    const bool widens =
-        target->execution == GPUMAT_EXECUTION_GRID &&
-        (program->wide_ranks_seen || (!target->is_cpu && program->has_wide_elements));
+    const bool widens = target->execution == GPUMAT_EXECUTION_GRID &&
+                        (program->wide_ranks_seen || program->copied_ranks ||
+                         (!target->is_cpu && program->has_wide_elements));
     return allowed > GPUMAT_UNIT_VIEWS && !widens ? GPUMAT_UNIT_VIEWS : allowed;
 }
 
@@ -168,6 +168,7 @@ static gpumat_status emit(void *context)
     e.vectors = &vectors;
     gk_emit_preludes(&e);
     gk_emit_ranks(&e);
+    gk_emit_copies(&e);
     gk_emit_tokens(&e);
     const kernel_signature *signature = program->signatures;
     for (const gk_function *kernel = program->kernels; kernel; kernel = kernel->next_kernel) {

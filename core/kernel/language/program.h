@@ -126,6 +126,7 @@ typedef struct kernel_variant {
     bool checked;
     uint32_t flags;                      /* gpumat_compile_flag */
     bool is_scalar;                      /* even on a target with vectors */
+    bool has_plain_tiles;                /* even on a target with instructions for them */
     const kernel_signature *sole_kernel; /* the only one to have an entry point; NULL for all */
     /* On a grid, a power of two: a group has at most so many threads, which take its lanes in
      * turns. 0 gives each lane its own. */
@@ -197,6 +198,11 @@ gpumat_status program_included_files(const kernel_program *program, text_buffer 
  * the level below: there is no use in compiling the others. */
 view_specialisation program_useful_level(const kernel_program *program, const gpumat_target *target,
                                          view_specialisation allowed);
+
+/* The types, a bit for each, whose tiles the variant computes with the device's own instructions.
+ * Unless there are none, its code has one more entry point: see kernel/tile_proof.h. */
+uint32_t program_native_tiles(const kernel_program *program, const gpumat_target *target,
+                              kernel_variant variant);
 
 /* Refuses, with both numbers, a kernel past the target's limits on lanes, memory or arguments, and
  * f64 where there is none. */

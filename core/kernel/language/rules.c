@@ -125,6 +125,9 @@ bool gk_check_call(gk_parser *p, const gk_token *name, uint32_t facts)
         return (!p->lane && p->uniform_depth == 0) ||
                gk_fail(name, "'%s' involves the whole group, so it belongs between phases",
                        name_of(name));
+    if (facts & GK_HAS_TILES && is_between_phases(p))
+        return gk_fail(name, "'%s' works on tiles, so it belongs inside gm_each_lane",
+                       name_of(name));
     if (facts & GK_WRITES_MEMORY && is_between_phases(p))
         return gk_fail(name, "'%s' writes to memory between phases; call it inside gm_each_lane",
                        name_of(name));

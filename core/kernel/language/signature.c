@@ -112,6 +112,8 @@ static bool read_heading(const gk_function *kernel, kernel_signature *signature)
                        name);
     if (!is_group && kernel->facts & GK_HAS_PHASES)
         return gk_fail(d->name, "the index kernel '%s' cannot have phases", name);
+    if (kernel->facts & GK_HAS_TILES && (!is_group || d->lanes % 64 != 0))
+        return gk_fail(d->name, "'%s' works on tiles, so it needs a multiple of 64 lanes", name);
 
     const bool has_cells = kernel->facts & GK_HAS_COLLECTIVES;
     *signature = (kernel_signature){.name = name,

@@ -156,6 +156,7 @@ static bool read_base_type(gk_parser *p, const gk_type **out_type)
     if (gk_is_one_of(p->at, "struct union")) return read_struct(p, out_type);
     if (gk_is(p->at, "enum")) return read_enum(p, out_type);
     if (gk_is_one_of(p->at, "GM_IN GM_OUT GM_INOUT")) return read_view(p, out_type);
+    if (gk_is_one_of(p->at, "GM_LEFT GM_RIGHT")) return gk_read_factor_type(p, out_type);
     *out_type = p->at->name->symbol ? (p->at++)->name->symbol->type : read_integer_words(p);
     return true;
 }

@@ -58,6 +58,7 @@ typedef enum gk_node_kind {
                        GK_SHARED only where that is certain */
     GK_NODE_WIDE,   /* a pointer, and an element; has the name "load" or "store", and a count */
     GK_NODE_COLLECTIVE, /* the arguments that are expressions */
+    GK_NODE_TILE,       /* the indices of a gm_copy16; none for the calls on tiles */
 
     /* Statements. An expression is one too. */
     GK_NODE_BLOCK,    /* statements, in a scope of their own */

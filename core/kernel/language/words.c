@@ -35,7 +35,8 @@ static const gk_word words[] = {
 
     {GK_WORD_SPECIFIER, 0, NULL,
      "typedef static inline const volatile signed unsigned short int struct union enum GM_KERNEL "
-     "GM_LANES GM_FUNC GM_CONST GM_GLOBAL GM_LOCAL GM_IN GM_OUT GM_INOUT GM_SHARED GM_PER_LANE"},
+     "GM_LANES GM_FUNC GM_CONST GM_GLOBAL GM_LOCAL GM_IN GM_OUT GM_INOUT GM_SHARED GM_PER_LANE "
+     "GM_LEFT GM_RIGHT"},
     {GK_WORD_KEYWORD, 0, NULL,
      "if else for while do switch case default break continue return goto sizeof restrict true "
      "false gm_each_lane GM_UNROLL"},
@@ -71,6 +72,16 @@ static const gk_word words[] = {
      "gm_team_add gm_team_min gm_team_max gm_team_scan_inclusive gm_team_scan_exclusive"},
     {GK_WORD_COLLECTIVE, 3, "cn", "gm_last_group"},
     {GK_WORD_COLLECTIVE, 4, "kbr", "gm_rank"},
+    /* A tile's arguments: l and r the address of a left or right factor, s of 16 sums, f of 4
+     * floats, and in capitals if they are written; m an address in shared memory, p a pitch, i an
+     * integer. */
+    {GK_WORD_TILE, 4, "Limp", "gm_tile_load_left gm_tile_load_left_transposed"},
+    {GK_WORD_TILE, 4, "Rimp", "gm_tile_load_right gm_tile_load_right_transposed"},
+    {GK_WORD_TILE, 3, "Slr", "gm_tile_mma"},
+    {GK_WORD_TILE, 2, "Ls", "gm_tile_to_left"},
+    {GK_WORD_TILE, 2, "ii", "gm_tile_row gm_tile_col"},
+    {GK_WORD_TILE, 1, "F", "gm_tile_row_max gm_tile_row_sum"},
+    {GK_WORD_TILE, 0, NULL, "gm_copy16"},
     {GK_WORD_SPECIAL, 0, NULL,
      "gm_at0 gm_at1 gm_at2 gm_at3 gm_at4 gm_at5 gm_at6 gm_at7 gm_at8 gm_dim gm_lane gm_uniform "
      "gm_load gm_store gm_load4 gm_store4"},

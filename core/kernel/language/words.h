@@ -17,14 +17,15 @@ typedef enum gk_word_kind {
     GK_WORD_REPORT,  /* gm_assert and gm_print */
     GK_WORD_ATOMIC,
     GK_WORD_COLLECTIVE,
+    GK_WORD_TILE,
     GK_WORD_SPECIAL /* an operator of the language, with a syntax of its own */
 } gk_word_kind;
 
 typedef struct gk_word {
     gk_word_kind kind;
     int argument_count;
-    /* Why it is reserved; a letter for each argument of a collective; or "libm" for a generic
-     * function that is the C library's of that name. */
+    /* Why it is reserved; a letter for each argument of a collective or a tile's call; or "libm"
+     * for a generic function that is the C library's of that name. */
     const char *detail;
     const char *names;
 } gk_word;

@@ -57,14 +57,23 @@ static void write_with_sized_shared(const char *source, FILE *file)
     write_rest(end ? end + strlen("[]") : source, file);
 }
 
+/* Few sources need the instructions, which take time to compile. */
+static void write_dialect(const char *source, FILE *file)
+{
+    const bool has_instructions = strstr(source, "#define GM_TILES 1") != NULL;
+    if (has_instructions)
+        (void)fprintf(file, "#define STANDIN_TILE_SKEW %.2ff\n", machine_skew("tiles"));
+    for (const gpumat_source_file *part = standin_dialect; part->name; part++)
+        if (has_instructions || !strstr(part->name, "instructions")) (void)fputs(part->text, file);
+}
+
 static char *write_source(const char *names, const char *source)
 {
     char *text = NULL;
     size_t bytes = 0;
     FILE *file = open_memstream(&text, &bytes);
     if (!file) return NULL;
-    for (const gpumat_source_file *part = standin_dialect; part->name; part++)
-        (void)fputs(part->text, file);
+    write_dialect(source, file);
     (void)fputs("#line 1 \"source\"\n", file);
     write_with_sized_shared(source, file);
     for (int length; (length = (int)strcspn(names, " \n")) > 0; names += length + 1)
@@ -96,7 +105,9 @@ static void compile(const char *text, const cache_path *library)
 
 void *build_for_host(const char *names, const char *source)
 {
-    char *text = write_source(names, source);
+    char *restated = assembly_restate(source);
+    char *text = restated ? write_source(names, restated) : NULL;
+    free(restated);
     if (!text) return NULL;
     /* The macro also keeps the two drivers, each with its own lock, from sharing a library. */
     const char *const key_parts[] = {vendor.compiler_macro, STANDIN_CXX, OPTIONS, text};

@@ -201,6 +201,9 @@ outcome function_launch(void *handle, standin_point groups, standin_point lanes,
 /* A library of the image's kernels, compiled for the host; NULL if that fails. Needs no lock. */
 void *build_for_host(const char *names, const char *source);
 
+/* The source with calls in place of its inline PTX, for the caller to free; NULL for no memory. */
+char *assembly_restate(const char *source);
+
 int64_t lanes_barrier_count(void);
 outcome lanes_run(const standin_kernel *to_run, standin_point groups, standin_point lanes,
                   void *const *values);

@@ -12,6 +12,7 @@ typedef struct standin_lane {
     standin_point lane, lane_count, group, group_count;
     int warp_lanes;
     int place_in_warp;
+    unsigned long long group_serial; /* differs for every group of every launch */
     void (*barrier)(void);
     /* Waits for the rest of the warp. Gives each one's value by its place, and who took part. */
     const unsigned long long *(*exchange)(unsigned long long value,

@@ -170,6 +170,8 @@ static void release_partial_warps(void)
 static bool run_group(void)
 {
     const unsigned width = (unsigned)machine.warp_lanes;
+    static unsigned long long group_count;
+    kernel->current->group_serial = ++group_count;
     group_gate = (gate){.expected = lane_count};
     for (unsigned first = 0; first < lane_count; first += width)
         places[first].warp->gate =

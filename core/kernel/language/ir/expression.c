@@ -354,6 +354,7 @@ static ir_value *lower_any(ir_lowering *l, const gk_node *node)
     case GK_NODE_MATH:
     case GK_NODE_ATOMIC: return lower_builtin(l, node);
     case GK_NODE_WIDE: return lower_wide(l, node), NULL;
+    case GK_NODE_TILE: ir_refuse(l->body, node->at, "it has a call on tiles, or gm_copy16");
     case GK_NODE_COLLECTIVE:
         for (const gk_node *child = node->first; child; child = child->next)
             ir_lower_value(l, child);

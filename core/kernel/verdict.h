@@ -1,7 +1,7 @@
 /* Code that no test has run on this kind of device earns its place there by answering a known
  * problem. The verdict is kept in the runtime, and in the cache for that device and driver. */
-#ifndef GPUMAT_PROOF_VERDICT_H
-#define GPUMAT_PROOF_VERDICT_H
+#ifndef GPUMAT_KERNEL_VERDICT_H
+#define GPUMAT_KERNEL_VERDICT_H
 
 #include "runtime/runtime.h"
 
@@ -31,5 +31,14 @@ typedef struct proof_claim {
  * leaves none. */
 gpumat_status proof_judge(gpumat_runtime *runtime, const proof_claim *claim,
                           const proof_verdict **out_verdict);
+
+/* Queues a known problem's work on a native stream, given the handle of its memory. */
+typedef gpumat_status proof_work(void *context, void *stream, void *memory, gpumat_error *error);
+
+/* Copies the bytes to device memory that has `spare_bytes` more, does the work, and copies them
+ * back. It goes straight to the plugin's slots, on a native stream of its own. So it takes no lock
+ * but the allocator's, and no graph, trace or stream of the caller's sees it. */
+gpumat_status proof_run(gpumat_runtime *runtime, void *host, uint64_t bytes, uint64_t spare_bytes,
+                        proof_work *work, void *context);
 
 #endif

@@ -1,6 +1,7 @@
-#include "proof/verdict.h"
+#include "kernel/verdict.h"
 
 #include "kernel/cache.h"
+#include "runtime/allocator.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -106,4 +107,37 @@ gpumat_status proof_judge(gpumat_runtime *runtime, const proof_claim *claim,
     }
     *out_verdict = &kept->verdict;
     return GPUMAT_OK;
+}
+
+/* ---- Running a known problem ---- */
+
+static gpumat_status round_trip(const gpumat_runtime *runtime, const gpumat_copy_request *up,
+                                proof_work *work, void *context)
+{
+    const gpumat_backend *backend = &runtime->backend;
+    void *device = runtime->opened.device, *stream = NULL;
+    gpumat_error *error = error_slot(), later;
+    gpumat_copy_request down = *up;
+    down.direction = GPUMAT_DEVICE_TO_HOST, down.source = up->target, down.target = up->source;
+
+    GPUMAT_TRY(backend->stream_create(device, false, NULL, &stream, error));
+    gpumat_status queued = backend->copy(device, stream, up, error);
+    if (queued == GPUMAT_OK) queued = work(context, stream, up->target.handle, error);
+    if (queued == GPUMAT_OK) queued = backend->copy(device, stream, &down, error);
+    const gpumat_status done = backend->sync(device, stream, queued == GPUMAT_OK ? error : &later);
+    backend->stream_destroy(device, stream);
+    return queued == GPUMAT_OK ? done : queued;
+}
+
+/* The block is the allocator's, since freeing device memory would wait for every stream. */
+gpumat_status proof_run(gpumat_runtime *runtime, void *host, uint64_t bytes, uint64_t spare_bytes,
+                        proof_work *work, void *context)
+{
+    device_storage *block = NULL;
+    GPUMAT_TRY(block_acquire(runtime, runtime->first_allocator, bytes + spare_bytes, 0, &block));
+    const gpumat_copy_request up = {
+        sizeof up, GPUMAT_HOST_TO_DEVICE, {host, 0}, {block->handle, 0}, bytes, 1, bytes, bytes};
+    const gpumat_status status = round_trip(runtime, &up, work, context);
+    storage_release(block);
+    return status;
 }
