@@ -14,6 +14,7 @@
 #include "activation.h"
 #include "args.h"
 #include "plan.h"
+#include "rounding.h"
 
 /* Queues product = a b and returns. Takes any views, and the product may overlap the factors. */
 GPUMAT_API gpumat_status gpumat_matmul(gpumat_stream *stream, const gpumat_array *a,
@@ -53,13 +54,6 @@ GPUMAT_API gpumat_dtype gpumat_packed_dtype(const gpumat_packed *packed);
 GPUMAT_API uint64_t gpumat_packed_bytes(const gpumat_packed *packed);
 
 GPUMAT_API void gpumat_packed_destroy(gpumat_packed *packed);
-
-/* How far an f32 factor, such as a layer's activations, may be rounded when the other factor is
- * narrower. It is rounded only where that is faster. Each value allows all that those before do. */
-typedef enum gpumat_rounding {
-    GPUMAT_ROUNDING_NONE,
-    GPUMAT_ROUNDING_16_BITS /* to nearest, in the other factor's f16 or bf16; f16 ends at 65,504 */
-} gpumat_rounding;
 
 /* The terms of gpumat_matmul_with. Each may be left zero. */
 typedef struct gpumat_matmul_options {

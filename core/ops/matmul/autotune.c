@@ -53,6 +53,7 @@ static gpumat_digest key_of(const gpumat_runtime *runtime, const gpumat_matmul_d
                                p->batch[1],
                                p->activation,
                                p->allow_tf32,
+                               p->allow_rounding,
                                p->b_is_packed};
     gpumat_hasher_add(&hasher, numbers, sizeof numbers);
     for (int i = 0; i < GPUMAT_MATMUL_OPERAND_COUNT; i++) {

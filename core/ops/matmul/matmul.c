@@ -16,6 +16,7 @@ typedef struct request {
     matmul_arrays arrays;
     gpumat_activation activation;
     bool b_is_packed;
+    gpumat_rounding allow_rounding;
 } request;
 
 static gpumat_status build(cached_plan *plan, const void *given)
@@ -24,7 +25,8 @@ static gpumat_status build(cached_plan *plan, const void *given)
     const matmul_traits traits = {.operation = "matmul",
                                   .result_name = "product",
                                   .b_is_packed = r->b_is_packed,
-                                  .activation = r->activation};
+                                  .activation = r->activation,
+                                  .allow_rounding = r->allow_rounding};
     matmul_problem problem;
     GPUMAT_TRY(matmul_problem_build(plan->runtime, &traits, &r->arrays, &problem));
     return matmul_method_find(plan->runtime, &problem, 0, &((cached_product *)plan)->method);
@@ -42,7 +44,7 @@ static const cached_plan_kind kind = {.operation = "matmul",
 
 static gpumat_status multiply(gpumat_stream *stream, const request *r)
 {
-    uint64_t words[GPUMAT_MATMUL_OPERAND_COUNT * LAYOUT_KEY_WORDS + 1];
+    uint64_t words[GPUMAT_MATMUL_OPERAND_COUNT * LAYOUT_KEY_WORDS + 2];
     plan_key key = {.words = words};
     uint64_t present = 0;
     for (int i = 0; i < GPUMAT_MATMUL_OPERAND_COUNT; i++) {
@@ -51,6 +53,7 @@ static gpumat_status multiply(gpumat_stream *stream, const request *r)
         present |= 1U << i;
     }
     plan_key_add(&key, (uint64_t)r->activation << 32 | present << 1 | r->b_is_packed);
+    plan_key_add(&key, (uint64_t)r->allow_rounding);
 
     cached_plan *plan;
     GPUMAT_TRY(plan_cache_acquire(stream->runtime, &kind, &key, r, &plan));
@@ -83,7 +86,8 @@ gpumat_status gpumat_matmul_with(gpumat_stream *stream, const gpumat_array *a,
     if (packed && b) return fail_with(GPUMAT_INVALID, "matmul: b is packed, so it must be NULL");
     const request r = {{{product, a, packed ? &packed->b : b, NULL, terms.bias, terms.residual}},
                        terms.activation,
-                       packed && packed->is_native};
+                       packed && packed->is_native,
+                       terms.allow_rounding};
 
     for (int i = GPUMAT_MATMUL_A; i < GPUMAT_MATMUL_OPERAND_COUNT; i++)
         if (r.arrays.of[i] || i <= GPUMAT_MATMUL_B)

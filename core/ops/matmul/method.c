@@ -7,6 +7,22 @@
 
 enum { OPERANDS = GPUMAT_MATMUL_OPERAND_COUNT };
 
+/* A plugin that is older than allow_rounding declines a descriptor that has it. */
+static gpumat_status find_route(gpumat_runtime *runtime, matmul_method *method)
+{
+    matmul_problem *problem = &method->problem;
+    GPUMAT_TRY(proven_route_plan(runtime, GPUMAT_OP_MATMUL, problem->operation,
+                                 &problem->descriptor, &method->route));
+    if (method->route.is_taken || !problem->descriptor.allow_rounding) return GPUMAT_OK;
+
+    gpumat_matmul_descriptor exact = problem->descriptor;
+    exact.allow_rounding = GPUMAT_ROUNDING_NONE;
+    GPUMAT_TRY(
+        proven_route_plan(runtime, GPUMAT_OP_MATMUL, problem->operation, &exact, &method->route));
+    if (method->route.is_taken) problem->descriptor = exact;
+    return GPUMAT_OK;
+}
+
 gpumat_status matmul_method_find(gpumat_runtime *runtime, const matmul_problem *problem,
                                  uint32_t number, matmul_method *method)
 {
@@ -19,8 +35,7 @@ gpumat_status matmul_method_find(gpumat_runtime *runtime, const matmul_problem *
         copy_string(method->route.reason, sizeof method->route.reason,
                     "there is nothing to multiply");
     else if (is_plugins)
-        GPUMAT_TRY(proven_route_plan(runtime, GPUMAT_OP_MATMUL, problem->operation, descriptor,
-                                     &method->route));
+        GPUMAT_TRY(find_route(runtime, method));
     if (method->route.is_taken || problem->is_empty) return GPUMAT_OK;
 
     if (descriptor->b_is_packed && number == 0)

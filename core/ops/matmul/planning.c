@@ -98,7 +98,8 @@ static gpumat_status build(matmul_planned *plan, const gpumat_matmul_spec *spec)
                             .conjugate_a = spec->conjugate_a,
                             .conjugate_b = spec->conjugate_b,
                             .allow_tf32 = spec->allow_tf32,
-                            .activation = spec->activation};
+                            .activation = spec->activation,
+                            .allow_rounding = spec->allow_rounding};
     GPUMAT_TRY(keep_packed(plan, spec, &traits));
     GPUMAT_TRY(make_models(plan, spec));
     matmul_problem problem;

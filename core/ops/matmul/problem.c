@@ -62,6 +62,9 @@ static gpumat_status check_types(const gpumat_runtime *runtime, const analysis *
     if (activation && gpumat_dtype_is_complex(d->dtype))
         return fail_with(GPUMAT_INVALID, "%s: an activation needs a real type, but d is %s",
                          operation, gpumat_dtype_name(d->dtype));
+    if ((uint32_t)x->traits->allow_rounding > GPUMAT_ROUNDING_8_BITS)
+        return fail_with(GPUMAT_INVALID, "%s: %d is no rounding", operation,
+                         (int)x->traits->allow_rounding);
     return runtime_check_dtype(runtime, d->dtype, operation);
 }
 
@@ -222,7 +225,8 @@ static gpumat_matmul_descriptor describe(const analysis *x)
                                       .allow_tf32 = traits->allow_tf32,
                                       .b_is_packed = traits->a_is_packed || traits->b_is_packed,
                                       .alpha = {1, 0},
-                                      .beta = {1, 0}};
+                                      .beta = {1, 0},
+                                      .allow_rounding = traits->allow_rounding};
 }
 
 const gpumat_matmul_matrix *matmul_matrix_at(const gpumat_matmul_descriptor *p, int operand)

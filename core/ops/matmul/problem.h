@@ -33,6 +33,7 @@ typedef struct matmul_traits {
     bool conjugate_a, conjugate_b, allow_tf32;
     bool a_is_packed, b_is_packed; /* in the plugin's layout */
     gpumat_activation activation;
+    gpumat_rounding allow_rounding;
 } matmul_traits;
 
 /* "d", "a" ... */

@@ -3,6 +3,7 @@
 #define GPUMAT_ROUTES_MATMUL_H
 
 #include "../activation.h"
+#include "../rounding.h"
 #include "route.h"
 
 enum { GPUMAT_MATMUL_BATCH_RANK = 2, GPUMAT_MATMUL_MAX_CANDIDATES = 32 };
@@ -59,6 +60,9 @@ typedef struct gpumat_matmul_descriptor {
     /* Free to change from run to run, and 1 when planning. [1] is the imaginary part. If beta is 0
      * or c is absent, c must not be read. */
     double alpha[2], beta[2];
+    /* A route may ignore this. If the plugin declines, the core asks again without it. */
+    gpumat_rounding allow_rounding;
+    uint32_t unused; /* 0; in place of padding, which an older plugin would read */
 } gpumat_matmul_descriptor;
 
 /* Rewrites a constant b(k, n) in a layout of the plugin's own, which may depend on the device,
