@@ -31,6 +31,7 @@ static trial_number activate(gpumat_activation activation, trial_number sum)
     switch (activation) {
     case GPUMAT_ACTIVATION_RELU: return fmax(x, 0);
     case GPUMAT_ACTIVATION_GELU: return x / 2 * (1 + erf(x / M_SQRT2));
+    case GPUMAT_ACTIVATION_SILU: return x / (1 + exp(-x));
     case GPUMAT_ACTIVATION_GELU_TANH:
         return x / 2 * (1 + tanh(sqrt(M_2_PI) * (x + 0.044715 * x * x * x)));
     default: return sum;

@@ -60,8 +60,8 @@ TEST_EACH(functions_are_within_sixteen_ulp, LENGTH(reals))
 
 TEST_EACH(exact_operations_are_exact_and_nothing_is_contracted, LENGTH(reals))
 {
-    static const long double wanted[] = {2.5, 3,  NAN, NAN, NAN, NAN, 0.5, 12, 2,
-                                         0,   -1, 32,  1,   5,   5,   909, 1,  1.0L / 3};
+    static const long double wanted[] = {2.5, 3,  NAN, NAN, NAN, NAN, 0.5,   12, 2,       0,
+                                         -1,  32, 1,   5,   5,   909, 16641, 1,  1.0L / 3};
     test_value values[LENGTH(wanted)] = {0};
     for (size_t k = 0; k < LENGTH(wanted); k++) values[k].real = wanted[k];
     gpumat_module *module = compile_functions(_i);

@@ -11,6 +11,10 @@ static void fill_with_nan(test_array array)
     test_array_write(array, values);
 }
 
+static const gpumat_activation all_activations[] = {GPUMAT_ACTIVATION_RELU, GPUMAT_ACTIVATION_GELU,
+                                                    GPUMAT_ACTIVATION_GELU_TANH,
+                                                    GPUMAT_ACTIVATION_SILU};
+
 /* One plan, run with other scalars each time; in tiles, and as a matrix by a vector. */
 TEST_EACH(every_type_with_every_term, GPUMAT_COMPLEX128 - GPUMAT_F16 + 1)
 {
@@ -42,9 +46,10 @@ TEST_EACH(activations, 2)
     for (int64_t m = 1; m <= 35; m += 34) {
         test_product p = test_product_of(dtype, m, 37, 21, false);
         p.operands.alpha = GPUMAT_ARG(3);
-        for (p.spec.activation = GPUMAT_ACTIVATION_RELU;
-             p.spec.activation <= GPUMAT_ACTIVATION_GELU_TANH; p.spec.activation++)
+        for (size_t i = 0; i < LENGTH(all_activations); i++) {
+            p.spec.activation = all_activations[i];
             test_product_check(&p, NULL);
+        }
         test_product_destroy(&p);
     }
 }
@@ -80,8 +85,8 @@ TEST(activations_keep_nan)
 {
     test_product p = test_product_of(GPUMAT_F32, 5, 7, 3, false);
     fill_with_nan(p.arrays[OF_BIAS]);
-    for (p.spec.activation = GPUMAT_ACTIVATION_RELU;
-         p.spec.activation <= GPUMAT_ACTIVATION_GELU_TANH; p.spec.activation++) {
+    for (size_t k = 0; k < LENGTH(all_activations); k++) {
+        p.spec.activation = all_activations[k];
         gpumat_plan *plan;
         OK(gpumat_matmul_plan(test_runtime(), &p.spec, &plan));
         OK(gpumat_matmul_run(test_stream(), plan, &p.operands));

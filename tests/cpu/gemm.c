@@ -155,6 +155,7 @@ static double activated(gpumat_activation activation, double x)
 {
     if (activation == GPUMAT_ACTIVATION_RELU) return fmax(x, 0);
     if (activation == GPUMAT_ACTIVATION_GELU) return x / 2 * (1 + erf(x * M_SQRT1_2));
+    if (activation == GPUMAT_ACTIVATION_SILU) return x / (1 + exp(-x));
     return x / 2 * (1 + tanh(sqrt(M_2_PI) * (x + 0.044715 * x * x * x)));
 }
 
@@ -265,7 +266,8 @@ static void add_terms(product *p, shape size, bool fuses)
         p->residual_is_d = below(2);
         if (!p->residual_is_d) p->residual = make_operand(dtype, (form)below(3), size.m, size.n, 1);
     }
-    if (fuses && !is_complex(dtype)) is->activation = (gpumat_activation)below(4);
+    if (fuses && !is_complex(dtype)) is->activation = (gpumat_activation)below(5);
+    if (is->activation == 4) is->activation = GPUMAT_ACTIVATION_SILU;
     is->c = p->c_is_d ? is->d : p->c.layout;
     is->bias = p->bias.layout;
     is->residual = p->residual_is_d ? is->d : p->residual.layout;

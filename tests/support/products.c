@@ -114,6 +114,7 @@ static double complex activated(gpumat_activation activation, double complex val
     switch (activation) {
     case GPUMAT_ACTIVATION_RELU: return x > 0 ? x : 0;
     case GPUMAT_ACTIVATION_GELU: return 0.5 * x * (1 + erf(x / sqrt(2)));
+    case GPUMAT_ACTIVATION_SILU: return x / (1 + exp(-x));
     case GPUMAT_ACTIVATION_GELU_TANH:
         return 0.5 * x * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * pow(x, 3))));
     default: return value;

@@ -15,6 +15,7 @@ static const struct {
     {"gm_f16_to_float", GPUMAT_F32, GPUMAT_F16},   {"gm_f16_from_float", GPUMAT_F16, GPUMAT_F32},
     {"gm_bf16_to_float", GPUMAT_F32, GPUMAT_BF16}, {"gm_bf16_from_float", GPUMAT_BF16, GPUMAT_F32},
     {"gm_popcount", GPUMAT_I32, GPUMAT_U32},       {"gm_mul_hi", GPUMAT_U32, GPUMAT_U32},
+    {"gm_dot4", GPUMAT_I32, GPUMAT_I32},
 };
 
 static gk_node *new_call(gk_parser *p, const gk_token *at, const char *name, const gk_type *result,

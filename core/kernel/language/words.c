@@ -45,6 +45,7 @@ static const gk_word words[] = {
      "gm_float_bits gm_float_from_bits gm_double_bits gm_double_from_bits gm_f16_to_float "
      "gm_f16_from_float gm_bf16_to_float gm_bf16_from_float gm_popcount"},
     {GK_WORD_FUNCTION, 2, NULL, "gm_mul_hi"},
+    {GK_WORD_FUNCTION, 3, NULL, "gm_dot4"},
     {GK_WORD_GENERIC, 1, "libm",
      "gm_sqrt gm_cbrt gm_floor gm_ceil gm_trunc gm_round gm_rint gm_exp gm_exp2 gm_expm1 gm_log "
      "gm_log2 gm_log10 gm_log1p gm_sin gm_cos gm_tan gm_asin gm_acos gm_atan gm_sinh gm_cosh "

@@ -111,6 +111,9 @@ const map_definition map_definitions[] = {
     {"_cube", 1, INTEGERS | FLOATS, IS("x -> x * x * x")},
     {"rsqrt", 1, FLOATS, IS("x -> 1 / sqrt(x)")},
     {"sigmoid", 1, FLOATS, IS("x -> e = exp(-abs(x)); (x < 0 ? e : 1) / (1 + e)")},
+    {"relu", 1, INTEGERS | FLOATS, IS("x -> max(x, 0)")},
+    {"gelu", 1, FLOATS, IS("x -> 0.5 * x * erfc(x * -0.70710678118654752)")},
+    {"silu", 1, FLOATS, IS("x -> x * sigmoid(x)")},
     GPUMAT_MAP_UNARY_MATH(UNARY_MATH)
     GPUMAT_MAP_BINARY_MATH(BINARY_MATH)
 

@@ -57,7 +57,7 @@ static gpumat_status check_types(const gpumat_runtime *runtime, const analysis *
             GPUMAT_TRY(
                 operands_check_types(operation, matmul_operand_names[i], x->arrays[i], "d", d));
     const gpumat_activation activation = x->traits->activation;
-    if ((uint32_t)activation > GPUMAT_ACTIVATION_GELU_TANH)
+    if (!gpumat_activation_is_known(activation))
         return fail_with(GPUMAT_INVALID, "%s: %d is no activation", operation, (int)activation);
     if (activation && gpumat_dtype_is_complex(d->dtype))
         return fail_with(GPUMAT_INVALID, "%s: an activation needs a real type, but d is %s",
@@ -226,7 +226,9 @@ static gpumat_matmul_descriptor describe(const analysis *x)
                                       .b_is_packed = traits->a_is_packed || traits->b_is_packed,
                                       .alpha = {1, 0},
                                       .beta = {1, 0},
-                                      .allow_rounding = traits->allow_rounding};
+                                      .allow_rounding = traits->allow_rounding,
+                                      .has_later_activation =
+                                          traits->activation >= GPUMAT_ACTIVATION_SILU};
 }
 
 const gpumat_matmul_matrix *matmul_matrix_at(const gpumat_matmul_descriptor *p, int operand)

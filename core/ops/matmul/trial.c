@@ -189,6 +189,7 @@ static double activate(gpumat_activation activation, double x)
 {
     if (activation == GPUMAT_ACTIVATION_RELU) return fmax(x, 0);
     if (activation == GPUMAT_ACTIVATION_GELU) return x / 2 * (1 + erf(x * M_SQRT1_2));
+    if (activation == GPUMAT_ACTIVATION_SILU) return x / (1 + exp(-x));
     return x / 2 * (1 + tanh(sqrt(M_2_PI) * (x + 0.044715 * x * x * x)));
 }
 

@@ -3,6 +3,7 @@
 #define GPUMAT_ROUTES_MATMUL_H
 
 #include "../activation.h"
+#include "../blocks.h"
 #include "../rounding.h"
 #include "route.h"
 
@@ -62,7 +63,9 @@ typedef struct gpumat_matmul_descriptor {
     double alpha[2], beta[2];
     /* A route may ignore this. If the plugin declines, the core asks again without it. */
     gpumat_rounding allow_rounding;
-    uint32_t unused; /* 0; in place of padding, which an older plugin would read */
+    gpumat_block_format b_format; /* only for GPUMAT_OP_BLOCK_MATMUL */
+    /* 1 with SiLU and otherwise 0, so that a plugin which is older than that declines it. */
+    uint64_t has_later_activation;
 } gpumat_matmul_descriptor;
 
 /* Rewrites a constant b(k, n) in a layout of the plugin's own, which may depend on the device,

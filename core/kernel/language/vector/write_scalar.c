@@ -187,7 +187,7 @@ static const char *math_text(const vec_writer *w, const ir_value *value)
     if (strstr(name, "16_to_float"))
         return vec_text(w, "gm_%s((gm_%.*s){%s})", name, (int)strcspn(name, "_"), name, arguments);
     if (strstr(name, "16_from_float")) return vec_text(w, "gm_%s(%s).bits", name, arguments);
-    if (strchr(name, '_') || strcmp(name, "popcount") == 0)
+    if (strchr(name, '_') || ir_is_named(value, "popcount") || ir_is_named(value, "dot4"))
         return vec_text(w, "gm_%s(%s)", name, arguments);
     return vec_text(w, "gm_%s_%s(%s)", name, vec_tag(value->operands[0]->type), arguments);
 }

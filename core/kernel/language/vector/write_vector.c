@@ -190,6 +190,9 @@ static const char *math_text(const vec_writer *w, const ir_value *value, int par
     if (strstr(name, "16_to_float")) return vec_text(w, "gm_v%s((gm_vu32)%s)", name, a);
     if (ir_is_named(value, "mul_hi"))
         return vec_text(w, "gm_vmul_hi(%s, %s)", a, operand(w, value, 1, 0));
+    if (ir_is_named(value, "dot4"))
+        return vec_text(w, "GM_VDOT4(%s, %s, %s)", a, operand(w, value, 1, 0),
+                        operand(w, value, 2, 0));
     if (strchr(name, '_') || ir_is_named(value, "popcount"))
         return vec_text(w, "(%s)gm_v%s(%s)", type, name, a);
     if (ir_is_named(value, "abs"))

@@ -71,27 +71,28 @@ static void write_tile(tile *values, cpu_matrix target, gpumat_dtype dtype)
                   values->vectors[row * PANEL_VECTORS + i]);
 }
 
-/* x (1 + tanh u) / 2 is x / (1 + e^-2u), which does not cancel. */
-static void apply_gelu(tile *values, bool by_tanh)
+static inline vector gated(vector x, vector exponent)
+{
+    return x / (1 + BY_TYPE(gm_vexp_f32, gm_vexp_f64)(exponent));
+}
+
+/* GELU's x (1 + tanh u) / 2 is x / (1 + e^-2u), which does not cancel. */
+static inline vector activated(vector x, gpumat_activation activation)
 {
     const real linear = (real)(-2 * M_2_SQRTPI * M_SQRT1_2), cubic = linear * (real)0.044715;
-    for (int64_t i = 0; i < values->rows * PANEL_VECTORS; i++) {
-        const vector x = values->vectors[i];
-        values->vectors[i] =
-            by_tanh ? x / (1 + BY_TYPE(gm_vexp_f32, gm_vexp_f64)(x * (linear + cubic * x * x)))
-                    : x / 2 * (1 + BY_TYPE(gm_verf_f32, gm_verf_f64)(x * (real)M_SQRT1_2));
-    }
+    if (activation == GPUMAT_ACTIVATION_RELU) return (vector)((__typeof__(x < 0))x & ~(x < 0));
+    if (activation == GPUMAT_ACTIVATION_GELU)
+        return x / 2 * (1 + BY_TYPE(gm_verf_f32, gm_verf_f64)(x * (real)M_SQRT1_2));
+    return gated(x, activation == GPUMAT_ACTIVATION_SILU ? -x : x * (linear + cubic * x * x));
 }
 
 static void activate(tile *values, gpumat_activation activation)
 {
-    if (activation == GPUMAT_ACTIVATION_RELU)
-        for (int64_t i = 0; i < values->rows * PANEL_VECTORS; i++) {
-            const vector x = values->vectors[i];
-            values->vectors[i] = (vector)((__typeof__(x < 0))x & ~(x < 0));
-        }
-    else if (activation != GPUMAT_ACTIVATION_NONE)
-        apply_gelu(values, activation == GPUMAT_ACTIVATION_GELU_TANH);
+    if (activation == GPUMAT_ACTIVATION_NONE) return;
+    for (int64_t row = 0; row < values->rows; row++) {
+        vector *x = values->vectors + row * PANEL_VECTORS;
+        for (int64_t i = 0; i * LANES < values->columns; i++) x[i] = activated(x[i], activation);
+    }
 }
 
 /* Every term is read before d is written, since one may be d. */
