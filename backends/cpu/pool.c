@@ -10,10 +10,14 @@
 #include <stdalign.h>
 #include <string.h>
 
-enum { SLOT_COUNT = 16, MAX_SHARES = 64 };
+enum { SLOT_COUNT = 16, MAX_SHARES = 256 };
 
-/* A slot's state counts vacancies, and in its upper half the workers at work. */
-enum { VACANCY_MASK = 0xffff, ONE_WORKING = 1 << 16, CALLER_ASLEEP = 1 << 30 };
+/* A slot's state counts the workers at work, and in its upper half the vacancies. Those go below
+ * zero as latecomers are turned away, so that nobody has to try twice. */
+enum { WORKING_MASK = 0x3fff, CALLER_ASLEEP = 0x4000, ONE_VACANCY = 1 << 16 };
+
+/* Waking a thread takes microseconds, so each one that comes wakes only so many more. */
+enum { WOKEN_AT_ONCE = 2 };
 
 /* Each worker starts on a share of its own, so that a repeated loop finds its data in the same
  * core's cache, and then helps with the others. */
@@ -41,14 +45,14 @@ typedef struct job_slot {
 static struct {
     job_slot slots[SLOT_COUNT];
     alignas(CPU_LINE_BYTES) _Atomic uint32_t postings; /* what idle workers watch */
-    _Atomic uint32_t sleepers, workers;
+    _Atomic uint32_t sleepers, workers, numbered;
     atomic_bool is_parked; /* idle workers do not spin */
 } pool;
 
-static void work_on(loop *work, uint32_t worker)
+static void work_on(loop *work, uint32_t worker, uint32_t own_share)
 {
     for (uint32_t i = 0; i < work->share_count; i++) {
-        share *part = &work->shares[(worker + i) % work->share_count];
+        share *part = &work->shares[(own_share + i) % work->share_count];
         while (atomic_load_explicit(&part->next_chunk, memory_order_relaxed) < part->end_chunk) {
             const int64_t index = atomic_fetch_add(&part->next_chunk, 1);
             if (index >= part->end_chunk) break;
@@ -59,28 +63,44 @@ static void work_on(loop *work, uint32_t worker)
     }
 }
 
-static void help_at(job_slot *slot)
+static int32_t vacancies_of(uint32_t state)
 {
-    uint32_t state = atomic_load(&slot->state);
-    do {
-        if ((state & VACANCY_MASK) == 0) return;
-    } while (!atomic_compare_exchange_weak(&slot->state, &state, state - 1 + ONE_WORKING));
+    return (int16_t)(state / ONE_VACANCY);
+}
 
+static void wake_for(uint32_t vacancies)
+{
+    if (vacancies > 0 && atomic_load(&pool.sleepers) > 0)
+        cpu_wake(&pool.postings, (uint32_t)cpu_min(vacancies, WOKEN_AT_ONCE));
+}
+
+static void help_with(loop *work, uint32_t worker, uint32_t number)
+{
+    wake_for(worker - 1);
     /* The result must not depend on which thread took a chunk. */
-    if (cpu_float_mode() != slot->loop->float_mode) cpu_set_float_mode(slot->loop->float_mode);
+    if (cpu_float_mode() != work->float_mode) cpu_set_float_mode(work->float_mode);
     cpu_swap_range_flags(0);
-    work_on(slot->loop, state & VACANCY_MASK);
+    /* Workers come in any order, so only its number leads one to the same share each time. */
+    work_on(work, worker, work->share_count > atomic_load(&pool.workers) ? number : worker);
     const uint32_t raised = cpu_swap_range_flags(0);
-    if (raised) atomic_fetch_or(&slot->loop->range_flags, raised);
-    if (atomic_fetch_sub(&slot->state, ONE_WORKING) == (CALLER_ASLEEP | ONE_WORKING))
+    if (raised) atomic_fetch_or(&work->range_flags, raised);
+}
+
+static void help_at(job_slot *slot, uint32_t number)
+{
+    if (vacancies_of(atomic_load(&slot->state)) <= 0) return;
+    const int32_t vacancies = vacancies_of(atomic_fetch_sub(&slot->state, ONE_VACANCY - 1));
+    if (vacancies > 0) help_with(slot->loop, (uint32_t)vacancies, number);
+    if (atomic_fetch_sub(&slot->state, 1) % ONE_VACANCY == CALLER_ASLEEP + 1)
         cpu_wake(&slot->state, 1);
 }
 
 static void *worker_main(void *unused)
 {
+    const uint32_t number = atomic_fetch_add(&pool.numbered, 1) + 1;
     for (;;) {
         const uint32_t seen = atomic_load(&pool.postings);
-        for (size_t i = 0; i < SLOT_COUNT; i++) help_at(&pool.slots[i]);
+        for (size_t i = 0; i < SLOT_COUNT; i++) help_at(&pool.slots[i], number);
         if (!atomic_load(&pool.is_parked) && cpu_spin_while(&pool.postings, seen)) continue;
         atomic_fetch_add(&pool.sleepers, 1);
         cpu_sleep_while(&pool.postings, seen);
@@ -124,9 +144,12 @@ static job_slot *post(loop *work, uint32_t vacancies)
     for (job_slot *slot = pool.slots; slot < pool.slots + SLOT_COUNT; slot++) {
         if (atomic_exchange(&slot->is_taken, true)) continue;
         slot->loop = work;
-        atomic_store(&slot->state, vacancies);
+        uint32_t state = atomic_load(&slot->state); /* a latecomer may be just leaving */
+        while (!atomic_compare_exchange_weak(&slot->state, &state,
+                                             vacancies * ONE_VACANCY + (state & WORKING_MASK))) {
+        }
         atomic_fetch_add(&pool.postings, 1);
-        if (atomic_load(&pool.sleepers) > 0) cpu_wake(&pool.postings, vacancies);
+        wake_for(vacancies);
         return slot;
     }
     return NULL;
@@ -134,12 +157,13 @@ static job_slot *post(loop *work, uint32_t vacancies)
 
 static void withdraw(job_slot *slot)
 {
-    uint32_t state =
-        atomic_fetch_and(&slot->state, ~(uint32_t)VACANCY_MASK) & ~(uint32_t)VACANCY_MASK;
-    while (state != 0 && cpu_spin_while(&slot->state, state)) state = atomic_load(&slot->state);
-    if (state != 0) {
+    const uint32_t all = (uint32_t)CPU_MAX_THREADS * ONE_VACANCY;
+    uint32_t state = atomic_fetch_sub(&slot->state, all) - all;
+    while ((state & WORKING_MASK) && cpu_spin_while(&slot->state, state))
+        state = atomic_load(&slot->state);
+    if (state & WORKING_MASK) {
         atomic_fetch_or(&slot->state, CALLER_ASLEEP);
-        while ((state = atomic_load(&slot->state)) != CALLER_ASLEEP)
+        while ((state = atomic_load(&slot->state)) & WORKING_MASK)
             cpu_sleep_while(&slot->state, state);
     }
     atomic_store_explicit(&slot->is_taken, false, memory_order_release);
@@ -157,7 +181,7 @@ static void share_out(loop *work, uint32_t threads)
 
     atomic_init(&work->range_flags, 0);
     job_slot *slot = post(work, threads - 1);
-    work_on(work, 0);
+    work_on(work, 0, 0);
     if (slot) withdraw(slot);
     const uint32_t raised = atomic_load(&work->range_flags);
     if (raised) cpu_swap_range_flags(cpu_swap_range_flags(0) | raised);
