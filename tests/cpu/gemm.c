@@ -255,6 +255,11 @@ static void add_terms(product *p, shape size, bool fuses)
 {
     gpumat_matmul_descriptor *is = &p->descriptor;
     const gpumat_dtype dtype = is->d.dtype;
+    if (!fuses && below(2)) { /* what the tiles' registers can do: d = a b, d += a b or d -= a b */
+        p->c_is_d = below(2);
+        if (p->c_is_d) is->c = is->d, is->beta[0] = 1, is->alpha[0] = below(2) ? 1 : -1;
+        return;
+    }
     if (below(2)) is->alpha[0] = 0.25, is->alpha[1] = is_complex(dtype) ? -2 : 0;
     if (below(2)) {
         is->beta[0] = -2, is->beta[1] = is_complex(dtype) ? (double)below(2) : 0;
@@ -311,12 +316,12 @@ static const gpumat_dtype types[][3] = {{GPUMAT_F32, GPUMAT_F32, GPUMAT_F32},
                                         {GPUMAT_BF16, GPUMAT_F32, GPUMAT_BF16}};
 enum { BLAS_TYPES = 4 };
 
-/* Between them: every height of strip, several steps and tasks, ragged edges, and threads both
- * within a product and across a batch. */
-static const shape shapes[] = {{1, 1, 1, 1},    {1, 70, 301, 1},   {2, 67, 270, 1},
-                               {3, 4200, 5, 1}, {5, 37, 290, 1},   {11, 131, 83, 1},
-                               {290, 41, 1, 1}, {19, 1100, 37, 1}, {43, 90, 99, 1},
-                               {7, 5, 16, 150}, {14, 300, 9, 3}};
+/* Between them: every height of strip, several steps and tasks, ragged edges, and threads within
+ * a product, across a batch and along the sums. */
+static const shape shapes[] = {
+    {1, 1, 1, 1},     {1, 70, 301, 1},  {2, 67, 270, 1},   {3, 4200, 5, 1}, {5, 37, 290, 1},
+    {11, 131, 83, 1}, {290, 41, 1, 1},  {19, 1100, 37, 1}, {43, 90, 99, 1}, {7, 5, 16, 150},
+    {14, 300, 9, 3},  {1, 40001, 1, 1}, {4, 9001, 4, 2},   {70, 45, 140, 1}};
 
 TEST_EACH(every_candidate_is_right, 2 * LENGTH(types))
 {
@@ -327,6 +332,27 @@ TEST_EACH(every_candidate_is_right, 2 * LENGTH(types))
         for (form b = BY_ROWS; b <= BY_COLUMNS; b++)
             check_product(&cpu, of, shapes[i], b, false, below(2));
         check_product(&cpu, of, shapes[i], (form)below(3), !is_complex(of[0]), true);
+    }
+    close_plugin(&cpu);
+}
+
+/* Every width of a ragged tile, and batches so tiny that they go across the vector. */
+TEST_EACH(drawn_shapes_are_right, 3 * LENGTH(types))
+{
+#if defined(__x86_64__)
+    static const char *const sets[] = {"", "baseline", "avx2"};
+#else
+    static const char *const sets[] = {"", "baseline", "neon"};
+#endif
+    const int draws = getenv("GPUMAT_TEST_LARGE") ? 600 : 40;
+    if (_i % 3 > 0) setenv("GPUMAT_CPU_ISA", sets[_i % 3], 1);
+    const gpumat_dtype *of = types[_i / 3];
+    plugin cpu = open_plugin();
+    for (int i = 0; i < draws; i++) {
+        const shape tiny = {1 + below(4), 1 + below(8), 1 + below(4), 1 + below(300)};
+        const shape small = {1 + below(i % 4 == 1 ? 5 : 30), 1 + below(150), 1 + below(70), 1};
+        const bool packs = !is_complex(of[0]) && below(5) == 0;
+        check_product(&cpu, of, i % 2 ? small : tiny, (form)below(3), packs, below(4) == 0);
     }
     close_plugin(&cpu);
 }

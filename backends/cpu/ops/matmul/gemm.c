@@ -72,6 +72,7 @@ static void multiply_panels(const cpu_gemm *gemm, cpu_product *part, char *panel
         kernels->pack(panels, part->b_panel_bytes, part->b, item_bytes, part->depth, part->columns);
     part->b = (cpu_matrix){panels, dense};
     part->b_ahead_bytes = 0;
+    part->is_complex = false;
     kernels->by_tiles(part);
 }
 
@@ -84,13 +85,18 @@ static void multiply_packed(const cpu_gemm *gemm, cpu_product *part, worker_memo
     multiply_panels(gemm, part, memory->panels, are_packed);
 }
 
-/* What comes next is the rest of these panels, or else the start of the next task's. */
-static void multiply_prepacked(const cpu_gemm *gemm, cpu_product *part, int64_t first)
+/* What comes next is the rest of these panels, or else the next task's, or the next pass's. */
+static void multiply_prepacked(const pass *work, cpu_product *part, int64_t first)
 {
+    const cpu_gemm *gemm = work->gemm;
     const cpu_strides b = part->b.strides;
-    part->b_ahead_bytes = first + part->depth < gemm->k
-                              ? part->depth * b.row_bytes
-                              : gemm->task_columns * b.column_bytes - first * b.row_bytes;
+    const int64_t next_column = part->first_column + gemm->task_columns;
+    if (!gemm->is_one_task && first + part->depth < work->whole.depth)
+        part->b_ahead_bytes = part->depth * b.row_bytes;
+    else if (next_column < gemm->n || gemm->pass_depth >= gemm->k)
+        part->b_ahead_bytes = gemm->task_columns * b.column_bytes - first * b.row_bytes;
+    else
+        part->b_ahead_bytes = part->depth * b.row_bytes - part->first_column * b.column_bytes;
     gemm->kernels->by_tiles(part);
 }
 
@@ -107,19 +113,18 @@ static void multiply_direct(const cpu_gemm *gemm, cpu_product *part)
 {
     const cpu_matmul_kernels *kernels = gemm->kernels;
     const bool reads_panels = part->b_ahead_bytes != 0 || gemm->b.item_bytes < kernels->real_bytes;
-    const int64_t ragged =
-        part->columns & ((reads_panels ? kernels->panel_columns : kernels->vector_columns) - 1);
+    const int64_t ragged = reads_panels ? part->columns & (kernels->panel_columns - 1) : 0;
     if (ragged > 0) multiply_edge(gemm, part, ragged);
     part->columns -= ragged;
     if (part->columns > 0) kernels->by_tiles(part);
 }
 
-static void run_step(const pass *work, cpu_product *part, int64_t first, uint32_t worker)
+static inline void run_step(const pass *work, cpu_product *part, int64_t first, uint32_t worker)
 {
     const cpu_gemm *gemm = work->gemm;
     switch (gemm->method) {
     case CPU_GEMM_PACKED: multiply_packed(gemm, part, memory_of(work, worker)); break;
-    case CPU_GEMM_PREPACKED: multiply_prepacked(gemm, part, first); break;
+    case CPU_GEMM_PREPACKED: multiply_prepacked(work, part, first); break;
     case CPU_GEMM_DIRECT: multiply_direct(gemm, part); break;
     case CPU_GEMM_DOTS: gemm->kernels->by_dots(part); break;
     }
@@ -209,15 +214,73 @@ static void run_passes(const cpu_gemm *gemm, const cpu_product *whole, char *wor
         cpu_product band = block_of(whole, row, gemm->pass_rows, 0, gemm->n);
         if (band.epilogue && gemm->sums_bytes > 0) band.c = dense_rows(gemm, sums, gemm->n);
         if (totals) memset(totals, 0, (size_t)gemm->totals_bytes);
-        for (int64_t first = 0; first < gemm->k; first += gemm->pass_depth) {
+        for (int64_t first = 0; first < whole->depth; first += gemm->pass_depth) {
             if (totals && first > 0 && first % gemm->stretch_depth == 0)
                 end_stretch(gemm, &band, dense_rows(gemm, totals, gemm->n),
-                            first + gemm->stretch_depth >= gemm->k);
+                            first + gemm->stretch_depth >= whole->depth);
             work.whole = terms_of(&band, first, gemm->pass_depth);
             run_pass(&work);
         }
     }
 }
+
+/* ---- A product whose sums are cut into slices ---- */
+
+enum { JOINED_COLUMNS = 256 };
+
+typedef struct sliced {
+    const cpu_gemm *gemm;
+    const cpu_product *whole;
+    char *workspace, *slice_sums;
+} sliced;
+
+static void run_slices(void *context, int64_t begin, int64_t end, uint32_t worker)
+{
+    const sliced *work = context;
+    const cpu_gemm *gemm = work->gemm;
+    for (int64_t slice = begin; slice < end; slice++) {
+        cpu_product part = terms_of(work->whole, slice * gemm->k, gemm->k);
+        part.c = dense_rows(gemm, work->slice_sums + slice * gemm->slice_bytes, gemm->n);
+        part.accumulates = part.subtracts = false;
+        part.epilogue = NULL;
+        run_passes(gemm, &part, work->workspace + worker * cpu_gemm_product_workspace_bytes(gemm));
+    }
+}
+
+/* Part of a row is the product of a row of ones with that part of each slice's sums. */
+static void join_slices(void *context, int64_t begin, int64_t end, uint32_t worker)
+{
+    (void)worker;
+    static const float narrow_one = 1;
+    static const double wide_one = 1;
+    const sliced *work = context;
+    const cpu_gemm *gemm = work->gemm;
+    const int64_t real_bytes = gemm->kernels->real_bytes;
+    const int64_t across = cpu_divide_up(gemm->n, JOINED_COLUMNS);
+    for (int64_t task = begin; task < end; task++) {
+        const int64_t row = task / across, column = task % across * JOINED_COLUMNS;
+        cpu_product part = block_of(work->whole, row, 1, column, JOINED_COLUMNS);
+        part.a = (cpu_matrix){real_bytes == 4 ? (char *)&narrow_one : (char *)&wide_one, {0, 0}};
+        part.b = cpu_matrix_from(dense_rows(gemm, work->slice_sums, gemm->n), row, column);
+        part.b.strides.row_bytes = gemm->slice_bytes;
+        part.b_dtype = 0, part.is_complex = false;
+        part.b_panel_bytes = gemm->kernels->panel_columns * real_bytes, part.b_ahead_bytes = 0;
+        part.depth = gemm->slices;
+        gemm->kernels->by_tiles(&part);
+    }
+}
+
+static void run_sliced(const cpu_gemm *gemm, const cpu_product *whole, char *workspace)
+{
+    sliced work = {gemm, whole, workspace,
+                   workspace + gemm->batch_threads * cpu_gemm_product_workspace_bytes(gemm)};
+    cpu_parallel_for(gemm->batch_threads, gemm->slices, 1, run_slices, &work);
+    const double joining_ns = (double)(gemm->slices * gemm->slice_bytes) / 16;
+    cpu_parallel_for(cpu_threads_for(gemm->batch_threads, joining_ns),
+                     gemm->m * cpu_divide_up(gemm->n, JOINED_COLUMNS), 1, join_slices, &work);
+}
+
+/* ---- The batch ---- */
 
 static inline cpu_matrix matrix_at(const cpu_gemm_operand *operand, char *data,
                                    const int64_t index[GPUMAT_MATMUL_BATCH_RANK])
@@ -228,15 +291,31 @@ static inline cpu_matrix matrix_at(const cpu_gemm_operand *operand, char *data,
                         operand->strides};
 }
 
-/* Tells whether there is anything for it to do. */
-static bool make_epilogue(const cpu_gemm_call *call, const int64_t index[GPUMAT_MATMUL_BATCH_RANK],
-                          cpu_epilogue *epilogue)
+/* What becomes of the sums. The tiles' registers can do the first three. */
+typedef enum ending { STORED, ADDED, SUBTRACTED, FINISHED } ending;
+
+static inline bool adds_c(const cpu_gemm_call *call)
+{
+    return call->gemm->c.dtype && (call->beta[0] != 0 || call->beta[1] != 0);
+}
+
+static inline ending ending_of(const cpu_gemm_call *call)
 {
     const cpu_gemm *gemm = call->gemm;
-    const bool adds_c = gemm->c.dtype && (call->beta[0] != 0 || call->beta[1] != 0);
-    if (gemm->d_takes_sums && call->alpha[0] == 1 && call->alpha[1] == 0 && !adds_c &&
-        !gemm->bias.dtype && !gemm->activation && !gemm->residual.dtype)
-        return false;
+    if (gemm->bias.dtype || gemm->activation || gemm->residual.dtype || call->alpha[1] != 0)
+        return FINISHED;
+    if (!adds_c(call)) return call->alpha[0] == 1 ? STORED : FINISHED;
+    if (call->beta[0] != 1 || call->beta[1] != 0 ||
+        call->operands[GPUMAT_MATMUL_C] != call->operands[GPUMAT_MATMUL_D])
+        return FINISHED;
+    return call->alpha[0] == 1 ? ADDED : call->alpha[0] == -1 ? SUBTRACTED : FINISHED;
+}
+
+static const cpu_epilogue *make_epilogue(const cpu_gemm_call *call,
+                                         const int64_t index[GPUMAT_MATMUL_BATCH_RANK],
+                                         cpu_epilogue *epilogue)
+{
+    const cpu_gemm *gemm = call->gemm;
     *epilogue = (cpu_epilogue){
         .dtype = gemm->d.dtype,
         .activation = gemm->activation,
@@ -246,33 +325,70 @@ static bool make_epilogue(const cpu_gemm_call *call, const int64_t index[GPUMAT_
         .c = matrix_at(&gemm->c, call->operands[GPUMAT_MATMUL_C], index),
         .bias = matrix_at(&gemm->bias, call->operands[GPUMAT_MATMUL_BIAS], index),
         .residual = matrix_at(&gemm->residual, call->operands[GPUMAT_MATMUL_RESIDUAL], index)};
-    if (!adds_c) epilogue->c.data = NULL;
-    return true;
+    if (!adds_c(call)) epilogue->c.data = NULL;
+    return epilogue;
 }
 
-static void run_product(const cpu_gemm_call *call, const int64_t index[GPUMAT_MATMUL_BATCH_RANK],
-                        char *workspace)
+__attribute__((always_inline)) static inline void
+run_product(const cpu_gemm_call *call, const int64_t index[GPUMAT_MATMUL_BATCH_RANK],
+            char *workspace)
 {
     const cpu_gemm *gemm = call->gemm;
+    const ending end = gemm->d_takes_sums ? ending_of(call) : FINISHED;
     char *const *factors = &call->operands[GPUMAT_MATMUL_A];
     cpu_epilogue epilogue;
     cpu_product whole; /* an initialiser would zero it first, which a tiny product notices */
     whole.c = matrix_at(&gemm->d, call->operands[GPUMAT_MATMUL_D], index);
     whole.a = matrix_at(&gemm->a, factors[gemm->is_transposed], index);
     whole.b = matrix_at(&gemm->b, factors[!gemm->is_transposed], index);
-    whole.rows = gemm->m, whole.columns = gemm->n, whole.depth = gemm->k;
+    whole.rows = gemm->m, whole.columns = gemm->n, whole.depth = gemm->whole_k;
     whole.b_dtype = gemm->b.dtype;
     whole.b_panel_bytes = gemm->kernels->panel_columns * gemm->b.strides.column_bytes;
     whole.b_ahead_bytes = gemm->ahead_bytes;
-    whole.accumulates = false;
-    whole.epilogue = make_epilogue(call, index, &epilogue) ? &epilogue : NULL;
+    whole.accumulates = end == ADDED || end == SUBTRACTED;
+    whole.subtracts = end == SUBTRACTED;
+    whole.is_complex = gemm->is_complex;
+    whole.conjugates_a = gemm->a.is_conjugated, whole.conjugates_b = gemm->b.is_conjugated;
+    whole.epilogue = end == FINISHED ? make_epilogue(call, index, &epilogue) : NULL;
     whole.first_row = whole.first_column = 0;
     if (gemm->is_one_task) {
         pass work;
         work.gemm = gemm, work.worker_areas = NULL;
         run_step(&work, &whole, 0, 0);
     } else {
-        run_passes(gemm, &whole, workspace);
+        (gemm->slices > 1 ? run_sliced : run_passes)(gemm, &whole, workspace);
+    }
+}
+
+/* Undoes the counting in reals. */
+static cpu_batch batch_at(const cpu_gemm *gemm, const cpu_gemm_operand *operand, char *data,
+                          const int64_t index[GPUMAT_MATMUL_BATCH_RANK])
+{
+    const int64_t parts = 1 + gemm->is_complex;
+    cpu_batch batch = {.first = matrix_at(operand, data, index),
+                       .apart_bytes = operand->batch_bytes[1],
+                       .rows = operand == &gemm->b ? gemm->k / parts : gemm->m,
+                       .columns = (operand == &gemm->a ? gemm->k : gemm->n) / parts,
+                       .dtype = operand->dtype,
+                       .is_conjugated = operand->is_conjugated};
+    batch.first.strides.column_bytes *= parts;
+    if (operand == &gemm->b) batch.first.strides.row_bytes *= parts;
+    return batch;
+}
+
+static void run_in_lanes(void *context, int64_t begin, int64_t end, uint32_t worker)
+{
+    (void)worker;
+    const cpu_gemm_call *call = context;
+    const cpu_gemm *gemm = call->gemm;
+    char *const *factors = &call->operands[GPUMAT_MATMUL_A];
+    for (int64_t count; begin < end; begin += count) {
+        const int64_t index[] = {begin / gemm->batch[1], begin % gemm->batch[1]};
+        const cpu_batch d = batch_at(gemm, &gemm->d, call->operands[GPUMAT_MATMUL_D], index);
+        const cpu_batch a = batch_at(gemm, &gemm->a, factors[gemm->is_transposed], index);
+        const cpu_batch b = batch_at(gemm, &gemm->b, factors[!gemm->is_transposed], index);
+        count = cpu_min(end - begin, gemm->batch[1] - index[1]);
+        gemm->kernels->by_lanes(&d, &a, &b, count);
     }
 }
 
@@ -289,14 +405,24 @@ static void run_products(void *context, int64_t begin, int64_t end, uint32_t wor
     }
 }
 
-void cpu_gemm_run(const cpu_gemm_call *call)
+__attribute__((noinline)) static void run_batch(const cpu_gemm_call *call)
 {
+    enum { CHUNKS_EACH = 8, LANES_CHUNK = 256 };
     const cpu_gemm *gemm = call->gemm;
     const int64_t count = gemm->batch[0] * gemm->batch[1];
-    if (count == 1)
+    const uint32_t threads = gemm->slices > 1 ? 1 : gemm->batch_threads;
+    const int64_t chunk = cpu_divide_up(count, CHUNKS_EACH * (int64_t)threads);
+    if (gemm->by_lanes && ending_of(call) == STORED)
+        cpu_parallel_for(threads, count, cpu_round_up(chunk, LANES_CHUNK), run_in_lanes,
+                         (void *)call);
+    else
+        cpu_parallel_for(threads, count, chunk, run_products, (void *)call);
+}
+
+void cpu_gemm_run(const cpu_gemm_call *call)
+{
+    if (call->gemm->batch[0] * call->gemm->batch[1] == 1)
         run_product(call, (const int64_t[]){0, 0}, call->workspace);
     else
-        cpu_parallel_for(gemm->batch_threads, count,
-                         cpu_divide_up(count, 16 * (int64_t)gemm->batch_threads), run_products,
-                         (void *)call);
+        run_batch(call);
 }

@@ -42,7 +42,11 @@ typedef struct cpu_gemm {
     bool packs_a;       /* into rows that all threads share, once a pass */
     bool d_takes_sums;  /* as the kernels store them */
     bool is_one_task;   /* and needs no workspace */
+    bool by_lanes;      /* in a run with no epilogue, whatever the method */
     uint32_t threads, batch_threads; /* within a product, and across them; one of the two is 1 */
+    /* Unless there is only one slice, the batch's threads take slices of each product's sums, and
+     * k is the depth of one. */
+    int64_t slices, whole_k;
     int64_t m, n, k, batch[GPUMAT_MATMUL_BATCH_RANK];
     cpu_gemm_operand d, a, b, c, bias, residual;
     int64_t pass_rows, pass_depth;
@@ -53,6 +57,7 @@ typedef struct cpu_gemm {
     /* A product's workspace, in order. Partial sums are kept in d if sums_bytes is 0, and only a
      * long sum has totals. */
     int64_t packed_a_bytes, sums_bytes, totals_bytes, packed_b_bytes; /* the last for each thread */
+    int64_t slice_bytes; /* the slices' sums follow the workspaces of all the products */
 } cpu_gemm;
 
 /* Tells whether the variant applies to the product. The usual one always does. */
@@ -67,7 +72,8 @@ static inline int64_t cpu_gemm_product_workspace_bytes(const cpu_gemm *gemm)
 
 static inline int64_t cpu_gemm_workspace_bytes(const cpu_gemm *gemm)
 {
-    return cpu_gemm_product_workspace_bytes(gemm) * gemm->batch_threads;
+    return cpu_gemm_product_workspace_bytes(gemm) * gemm->batch_threads +
+           gemm->slice_bytes * gemm->slices;
 }
 
 /* The operands are as the descriptor has them, whether or not the plan is transposed. */

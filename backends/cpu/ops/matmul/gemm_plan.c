@@ -7,6 +7,7 @@
 
 enum {
     FEW_COLUMNS = 3,           /* so few that most of a vector would be wasted */
+    THIN_SIDE = 32,            /* so few that packing would take longer than the arithmetic */
     SMALL_B_BYTES = 32 << 10,  /* stays in the level-1 cache, packed or not */
     LARGE_SIDE = 512,          /* a is read often enough to be worth packing, whatever its layout */
     PACKED_DEPTH_BYTES = 2048, /* a strip of a then takes under half the level-1 cache */
@@ -49,16 +50,16 @@ static bool has_dense_columns(const cpu_gemm_operand *operand)
     return operand->strides.row_bytes == operand->item_bytes;
 }
 
-/* Vectors run along the product's rows, so those should be long and contiguous. But a complex b is
- * always packed, so the large factor of a thin product is better as an `a` that is read in place.
- */
+/* Vectors run along the product's rows, so those should be long and contiguous. A long sum repays
+ * writing a thin d across its lines. */
 static bool is_better_transposed(const cpu_gemm *gemm)
 {
-    const int64_t m = gemm->m, n = gemm->n;
-    if (cpu_min(m, n) > 1 && (cpu_min(m, n) > FEW_COLUMNS || gemm->k < 32))
-        return !has_dense_rows(&gemm->d) && has_dense_columns(&gemm->d);
-    if (!gemm->is_complex) return n < m;
-    return n < m ? !has_dense_rows(&gemm->a) : has_dense_columns(&gemm->b);
+    const int64_t thinner = cpu_min(gemm->m, gemm->n), k = gemm->k;
+    const int64_t half_vector = gemm->kernels->vector_columns / (gemm->is_complex ? 4 : 2);
+    if (thinner == 1 || (thinner <= FEW_COLUMNS && k >= 32) ||
+        (thinner <= half_vector && k >= 32 * thinner))
+        return gemm->n < gemm->m;
+    return !has_dense_rows(&gemm->d) && has_dense_columns(&gemm->d);
 }
 
 static void transpose(cpu_gemm *gemm)
@@ -113,7 +114,8 @@ static void describe(const cpu_device *device, const gpumat_matmul_descriptor *f
                          (!gemm->is_complex || has_dense_rows(&gemm->d));
     gemm->packs_a = gemm->a.item_bytes != gemm->kernels->real_bytes || !has_dense_rows(&gemm->a);
     gemm->pass_rows = gemm->m;
-    gemm->pass_depth = gemm->k;
+    gemm->pass_depth = gemm->whole_k = gemm->k;
+    gemm->slices = 1;
 }
 
 /* ---- Sharing it out ---- */
@@ -134,6 +136,26 @@ static void choose_threads(cpu_gemm *gemm, uint32_t available)
     const bool splits_batch = across > within || (across == within && is_even && is_small);
     gemm->threads = splits_batch ? 1 : within;
     gemm->batch_threads = splits_batch ? across : 1;
+}
+
+/* Where d has too few tiles for the threads, or is small beside the factors, they split the sums.
+ */
+static void choose_slices(cpu_gemm *gemm)
+{
+    const int64_t threads = gemm->threads;
+    const int64_t tiles = cpu_divide_up(gemm->m, 2 * (int64_t)CPU_FEW_ROWS) *
+                          cpu_divide_up(gemm->n, gemm->kernels->panel_columns);
+    if (threads == 1 || (tiles >= threads && gemm->k < 16 * cpu_max(gemm->m, gemm->n))) return;
+    const int64_t bytes = gemm->m * cpu_gemm_packed_pitch(gemm->n * gemm->kernels->real_bytes);
+    const int64_t most = cpu_min(gemm->k / cpu_min(32 * gemm->m, 256), PASS_BYTES / bytes);
+    const int64_t slices = cpu_min(most, most >= 16 * threads ? 4 * threads : threads);
+    if (slices < threads && slices <= tiles) return;
+
+    gemm->pass_depth = gemm->k = cpu_round_up(cpu_divide_up(gemm->k, slices), 16);
+    gemm->slices = cpu_divide_up(gemm->whole_k, gemm->k);
+    gemm->slice_bytes = bytes;
+    gemm->batch_threads = (uint32_t)cpu_min(threads, gemm->slices);
+    gemm->threads = 1;
 }
 
 /* The size of the fewest equal blocks of at most `limit`, which is a multiple of `multiple`. */
@@ -199,17 +221,20 @@ typedef struct block_limits {
 
 static void plan_dots(cpu_gemm *gemm)
 {
+    const int64_t panel = gemm->kernels->panel_columns;
     gemm->method = CPU_GEMM_DOTS;
-    if (gemm->packs_a) gemm->pass_depth = even_block(gemm->k, 16 * (int64_t)LONGEST_SUM, 16);
+    if (gemm->m > CPU_FEW_ROWS) /* several tasks read each part of b */
+        gemm->pass_depth = even_block(gemm->k, WAY_BYTES / gemm->kernels->real_bytes, 16);
+    else if (gemm->packs_a)
+        gemm->pass_depth = even_block(gemm->k, LONGEST_SUM, 16);
     gemm->step_depth = even_block(gemm->pass_depth, LONGEST_SUM, 16);
     plan_passes(gemm);
-    const int64_t panel = gemm->kernels->panel_columns;
     gemm->task_columns =
-        share_of_columns(gemm, 8, gemm->n >= 4 * panel * gemm->threads ? panel : 4);
-    gemm->task_rows = gemm->m;
+        share_of_columns(gemm, 8, gemm->n >= 4 * panel * gemm->threads ? panel : 8);
+    gemm->task_rows = CPU_FEW_ROWS;
 }
 
-static void plan_direct(cpu_gemm *gemm, bool b_is_small)
+static void plan_direct(cpu_gemm *gemm, bool b_is_small, block_limits limits)
 {
     const cpu_matmul_kernels *kernels = gemm->kernels;
     const int64_t panel = kernels->panel_columns;
@@ -218,8 +243,10 @@ static void plan_direct(cpu_gemm *gemm, bool b_is_small)
     if (gemm->packs_a) gemm->pass_depth = even_block(gemm->k, LONGEST_SUM, 16);
     gemm->step_depth = CPU_GEMM_EDGE_BYTES / (panel * kernels->real_bytes);
     if (!b_is_small && gemm->n > 4 * panel) { /* read along its rows, a few at once */
-        gemm->step_depth = CPU_SHALLOW_DEPTH;
-        gemm->ahead_bytes = gemm->step_depth * gemm->b.strides.row_bytes;
+        gemm->step_depth = CPU_SHALLOW_DEPTH << gemm->is_complex;
+        if (!gemm->is_complex) gemm->ahead_bytes = gemm->step_depth * gemm->b.strides.row_bytes;
+    } else if ((b_is_small || gemm->n <= panel) && gemm->b.item_bytes == kernels->real_bytes) {
+        gemm->step_depth = even_block(gemm->k, limits.depth, 16);
     }
     plan_passes(gemm);
     gemm->task_columns =
@@ -249,16 +276,19 @@ static void plan_packed(cpu_gemm *gemm, block_limits limits)
 }
 
 /* One row reads each panel from end to end. More work on a block of b while they fetch the next, so
- * the cache holds two. */
+ * the cache holds two, and the pass's part of a beside them. */
 static void plan_prepacked(cpu_gemm *gemm, block_limits limits)
 {
     const int64_t panel = gemm->kernels->panel_columns;
     gemm->method = CPU_GEMM_PREPACKED;
     if (gemm->m == 1) {
+        const int64_t at_once = cpu_min(gemm->n / panel / gemm->threads, CPU_PANELS_AT_ONCE);
         gemm->step_depth = even_block(gemm->k, LONGEST_SUM, 16);
-        gemm->task_columns = share_of_columns(gemm, 8, CPU_PANELS_AT_ONCE * panel);
+        gemm->task_columns = share_of_columns(gemm, 8, cpu_max(at_once, 1) * panel);
     } else {
         gemm->step_depth = even_block(gemm->k, 2 * limits.depth, 16);
+        if (gemm->m * gemm->k * gemm->kernels->real_bytes > limits.bytes)
+            gemm->pass_depth = gemm->step_depth = even_block(gemm->k, limits.depth, 16);
         const int64_t panel_bytes = gemm->step_depth * gemm->b.strides.row_bytes;
         const int64_t panels = cpu_max(limits.bytes / 2 / panel_bytes, gemm->m == 2 ? 2 : 1);
         gemm->task_columns = cpu_min(panels * panel, share_of_columns(gemm, 8, panel));
@@ -266,6 +296,26 @@ static void plan_prepacked(cpu_gemm *gemm, block_limits limits)
     }
     plan_passes(gemm);
     gemm->task_rows = share_of_rows(gemm, 2);
+}
+
+/* Compares rough counts of cycles for one product. */
+static bool suits_lanes(const cpu_gemm *gemm)
+{
+    static const int64_t overheads[] = {
+        [CPU_GEMM_PACKED] = 400, [CPU_GEMM_DIRECT] = 50, [CPU_GEMM_DOTS] = 90};
+    const int64_t m = gemm->m, n = gemm->n, k = gemm->k, lanes = gemm->kernels->vector_columns;
+    const int64_t real_bytes = gemm->kernels->real_bytes;
+    if (gemm->method == CPU_GEMM_PREPACKED || gemm->batch[1] < lanes || gemm->slices > 1 ||
+        cpu_max(m, cpu_max(n, k)) > CPU_TINY_REALS || gemm->c.dtype || gemm->bias.dtype ||
+        gemm->residual.dtype || gemm->activation)
+        return false;
+    const int64_t reals = m * k + (k * n >> gemm->is_complex) + m * n;
+    const bool is_converted = gemm->packs_a || gemm->b.item_bytes != real_bytes ||
+                              !gemm->d_takes_sums || !has_dense_rows(&gemm->d);
+    const int64_t vectors = gemm->method == CPU_GEMM_DOTS ? m * n * (cpu_divide_up(k, lanes) + 6)
+                                                          : m * k * cpu_divide_up(n, lanes);
+    return reals <= CPU_TINY_REALS && reals * 2 / 3 + 2 * m * n * k / lanes <
+                                          overheads[gemm->method] + vectors + is_converted * 400;
 }
 
 /* The rest of the level-2 cache is for a and c to pass through. */
@@ -279,6 +329,26 @@ static block_limits limits_of(const cpu_device *device, const cpu_gemm *gemm,
     return limits;
 }
 
+/* Whether b can be read where it lies, as contiguous columns or as contiguous rows. */
+static bool suits_dots(const cpu_gemm *gemm)
+{
+    const int64_t m = gemm->m, k = gemm->k;
+    if (gemm->b.strides.row_bytes != gemm->b.item_bytes) return false;
+    if (m <= CPU_FEW_ROWS >> gemm->is_complex) return k >= 8 * m << gemm->is_complex;
+    return cpu_max(m, gemm->n) <= THIN_SIDE && k >= 16 * cpu_max(m, gemm->n);
+}
+
+static bool suits_direct(const cpu_gemm *gemm, bool b_is_small)
+{
+    const int64_t panel_bytes = gemm->kernels->panel_columns * gemm->kernels->real_bytes;
+    const bool is_like_a_panel =
+        gemm->b.item_bytes == gemm->kernels->real_bytes &&
+        gemm->n <= gemm->kernels->panel_columns &&
+        cpu_abs(gemm->b.strides.row_bytes) << gemm->is_complex <= panel_bytes &&
+        (has_dense_rows(&gemm->a) || gemm->m <= 2 * (int64_t)THIN_SIDE);
+    return has_dense_rows(&gemm->b) && (gemm->m <= CPU_FEW_ROWS || b_is_small || is_like_a_panel);
+}
+
 bool cpu_gemm_plan(const cpu_device *device, const gpumat_matmul_descriptor *descriptor,
                    cpu_gemm_variant variant, cpu_gemm *gemm)
 {
@@ -286,29 +356,30 @@ bool cpu_gemm_plan(const cpu_device *device, const gpumat_matmul_descriptor *des
     choose_threads(gemm, device->threads);
     const bool is_threaded = gemm->threads * gemm->batch_threads > 1;
     if (variant == CPU_GEMM_ONE_THREAD) gemm->threads = gemm->batch_threads = 1;
+    choose_slices(gemm);
 
-    const bool has_few_rows = gemm->m <= CPU_FEW_ROWS;
-    const bool b_is_small =
-        (double)gemm->k * (double)gemm->n * (double)gemm->b.item_bytes <= SMALL_B_BYTES;
-    const bool suits_dots = has_few_rows && has_dense_columns(&gemm->b) && gemm->k >= 8 * gemm->m;
-    const bool suits_direct = has_dense_rows(&gemm->b) && (has_few_rows || b_is_small);
+    const block_limits limits = limits_of(device, gemm, variant);
+    const bool b_is_small = (double)gemm->k * (double)gemm->n * (double)gemm->b.item_bytes <=
+                            SMALL_B_BYTES << gemm->is_complex;
     const bool may_skip_packing =
-        !descriptor->b_is_packed && !gemm->is_complex && (suits_dots || suits_direct);
+        !descriptor->b_is_packed && (suits_dots(gemm) || suits_direct(gemm, b_is_small));
     if (descriptor->b_is_packed)
-        plan_prepacked(gemm, limits_of(device, gemm, variant));
+        plan_prepacked(gemm, limits);
     else if (!may_skip_packing || variant == CPU_GEMM_ALWAYS_PACKED)
-        plan_packed(gemm, limits_of(device, gemm, variant));
-    else if (suits_dots)
+        plan_packed(gemm, limits);
+    else if (suits_dots(gemm))
         plan_dots(gemm);
     else
-        plan_direct(gemm, b_is_small);
-    gemm->is_one_task = gemm->threads == 1 && cpu_gemm_product_workspace_bytes(gemm) == 0 &&
-                        gemm->task_columns >= gemm->n && gemm->step_depth >= gemm->k;
+        plan_direct(gemm, b_is_small, limits);
+    gemm->by_lanes = variant != CPU_GEMM_ALWAYS_PACKED && suits_lanes(gemm);
+    gemm->is_one_task = gemm->threads == 1 && cpu_gemm_workspace_bytes(gemm) == 0 &&
+                        gemm->task_rows >= gemm->m && gemm->task_columns >= gemm->n &&
+                        gemm->step_depth >= gemm->k;
 
     switch (variant) {
     case CPU_GEMM_USUAL: return true;
     case CPU_GEMM_ONE_THREAD: return is_threaded;
     case CPU_GEMM_ALWAYS_PACKED: return may_skip_packing;
-    default: return !may_skip_packing && !b_is_small && !has_few_rows;
+    default: return !may_skip_packing && !b_is_small && gemm->m > CPU_FEW_ROWS;
     }
 }

@@ -36,6 +36,7 @@ static const char *name_of(const cpu_gemm *gemm, cpu_gemm_variant variant)
                                            [CPU_GEMM_ALWAYS_PACKED] = "simd, packed",
                                            [CPU_GEMM_SHALLOW_BLOCKS] = "simd, shallow blocks",
                                            [CPU_GEMM_WIDE_BLOCKS] = "simd, wide blocks"};
+    if (variant == CPU_GEMM_USUAL && gemm->by_lanes) return "simd, across the batch";
     return variant == CPU_GEMM_USUAL ? methods[gemm->method] : variants[variant];
 }
 

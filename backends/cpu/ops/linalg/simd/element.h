@@ -5,7 +5,7 @@
 #define GPUMAT_CPU_LINALG_SIMD_ELEMENT_H
 
 #include "matrix.h"
-#include "simd/shuffle.h"
+#include "simd/complex.h"
 
 #include <complex.h>
 #include <math.h>
@@ -16,11 +16,6 @@ typedef real_bits mask __attribute__((vector_size(VECTOR_BYTES)));
 enum { PARTS = IS_COMPLEX ? 2 : 1, PACKET = LANES / PARTS };
 
 #define ABSOLUTE BY_TYPE(fabsf, fabs)
-
-SPECIALISED vector splat(real x)
-{
-    return broadcast((const char *)&x);
-}
 
 SPECIALISED vector absolute(vector x)
 {
@@ -43,17 +38,10 @@ typedef BY_TYPE(float, double) _Complex scalar;
 #define REAL_PART BY_TYPE(crealf, creal)
 #define CONJUGATE BY_TYPE(conjf, conj)
 
-#define BY_PART(j, unused) ((j) % 2 * LANES + (j))
-
-SPECIALISED vector swap_parts(vector x)
-{
-    return SHUFFLE(x, x, OTHER_PART, 0);
-}
-
 /* x in the lanes of real parts, and -x in the others. */
 SPECIALISED vector alternate(real x)
 {
-    return splat(x) * SHUFFLE(splat(1), splat(-1), BY_PART, 0);
+    return splat(x) * by_part(1, -1);
 }
 
 /* |re| + |im|, as LAPACK measures pivots, once both are multiplied by `scale`. */

@@ -6,42 +6,93 @@
 
 enum { DOT_ROWS = 3, DOT_COLUMNS = 4 };
 
-/* Sums whole vectors' worth of terms, into a few of a tile's rows and columns. */
+/* A kernel for one column takes that many vectors of it at once instead. A complex row of a counts
+ * as two: itself, and itself with its parts swapped. */
+typedef struct dots_form {
+    storage kind;
+    int rows, columns;
+    bool is_complex;
+} dots_form;
+
+typedef vector dot_sums[DOT_ROWS][DOT_COLUMNS];
+
+/* Sums into a few of a tile's rows and columns. */
 typedef void dots_kernel(const cpu_product *p, const char *a, const char *const b[DOT_COLUMNS],
                          real *totals);
 
-SPECIALISED void multiply_dots(const cpu_product *p, const char *a,
-                               const char *const b[DOT_COLUMNS], real *totals, storage kind,
-                               int rows)
+/* A vector of one column's terms from the `k`th on, or with a `count` only so many. */
+SPECIALISED void add_terms(dot_sums sums, int column, const char *a, int64_t a_pitch, const char *b,
+                           int64_t k, const int64_t *count, dots_form form)
 {
-    vector sums[DOT_ROWS][DOT_COLUMNS] = {{{0}}};
-    for (int64_t k = 0; k + LANES <= p->depth; k += LANES) {
-        UNROLLED
-        for (int i = 0; i < DOT_COLUMNS; i++) {
-            const vector down = load_as(kind, b[i] + k * bytes_of(kind));
-            UNROLLED
-            for (int row = 0; row < rows; row++)
-                sums[row][i] = multiply_add(load(a + row * p->a.strides.row_bytes + k * REAL_BYTES),
-                                            down, sums[row][i]);
-        }
-    }
+    a += k * REAL_BYTES, b += k * bytes_of(form.kind);
+    const vector down = count ? load_first_as(form.kind, b, *count) : load_as(form.kind, b);
     UNROLLED
-    for (int i = 0; i < rows * DOT_COLUMNS; i++)
-        totals[i / DOT_COLUMNS * PANEL_COLUMNS + i % DOT_COLUMNS] =
-            sum_of_lanes(sums[i / DOT_COLUMNS][i % DOT_COLUMNS]);
+    for (int row = 0; row < form.rows; row++) {
+        const char *from = form.is_complex ? a : a + row * a_pitch;
+        vector across = count ? load_first(from, *count) : load(from);
+        if (form.is_complex && row == 1) across = swap_parts(across);
+        sums[row][column] = multiply_add(across, down, sums[row][column]);
+    }
 }
 
-#define DEFINE_DOT(name, kind, rows)                                                               \
+SPECIALISED void add_up(const cpu_product *p, dot_sums sums, real *totals, dots_form form)
+{
+    const real of_a = sign_of(p->conjugates_a), of_b = sign_of(p->conjugates_b);
+    UNROLLED
+    for (int64_t row = 0; row < form.rows; row++) {
+        vector *each = sums[row];
+        if (form.columns == 1) each[0] = (each[0] + each[1]) + (each[2] + each[3]);
+        UNROLLED
+        for (int64_t i = 0; i < form.columns; i++)
+            if (form.is_complex)
+                totals[2 * i + row] = sum_of_lanes(
+                    each[i] * (row == 0 ? by_part(1, -of_a * of_b) : by_part(of_a, of_b)));
+            else
+                totals[row * PANEL_COLUMNS + i] = sum_of_lanes(each[i]);
+    }
+}
+
+SPECIALISED void multiply_dots(const cpu_product *p, const char *a,
+                               const char *const b[DOT_COLUMNS], real *totals, dots_form form)
+{
+    const int64_t a_pitch = p->a.strides.row_bytes, depth = p->depth;
+    const int64_t step = DOT_COLUMNS / form.columns * LANES;
+    dot_sums sums = {{{0}}};
+    int64_t k = 0;
+    for (; k + step <= depth; k += step) {
+        UNROLLED
+        for (int64_t i = 0; i < DOT_COLUMNS; i++)
+            add_terms(sums, (int)i, a, a_pitch, b[i % form.columns], k + i / form.columns * LANES,
+                      NULL, form);
+    }
+#pragma GCC unroll 1
+    for (; k < depth; k += LANES) {
+        const int64_t count = cpu_min(depth - k, LANES);
+        UNROLLED
+        for (int i = 0; i < form.columns; i++)
+            add_terms(sums, i, a, a_pitch, b[i], k, &count, form);
+    }
+    add_up(p, sums, totals, form);
+}
+
+#define DEFINE_DOT(name, ...)                                                                      \
     static void name(const cpu_product *p, const char *a, const char *const b[DOT_COLUMNS],        \
                      real *totals)                                                                 \
     {                                                                                              \
-        multiply_dots(p, a, b, totals, kind, rows);                                                \
+        multiply_dots(p, a, b, totals, (dots_form){__VA_ARGS__});                                  \
     }
+
+/* First for one row by one column, and then for so many rows by all the columns. */
 #define DEFINE_DOTS(name, kind)                                                                    \
-    DEFINE_DOT(name##_1, kind, 1)                                                                  \
-    DEFINE_DOT(name##_2, kind, 2)                                                                  \
-    DEFINE_DOT(name##_3, kind, 3)                                                                  \
-    static dots_kernel *const name[DOT_ROWS] = {name##_1, name##_2, name##_3};
+    DEFINE_DOT(name##_0, kind, 1, 1, false)                                                        \
+    DEFINE_DOT(name##_1, kind, 1, DOT_COLUMNS, false)                                              \
+    DEFINE_DOT(name##_2, kind, 2, DOT_COLUMNS, false)                                              \
+    DEFINE_DOT(name##_3, kind, 3, DOT_COLUMNS, false)                                              \
+    static dots_kernel *const name[] = {name##_0, name##_1, name##_2, name##_3};
+
+DEFINE_DOT(dots_complex_0, AS_REAL, 2, 1, true)
+DEFINE_DOT(dots_complex_1, AS_REAL, 2, DOT_COLUMNS, true)
+static dots_kernel *const dots_complex[] = {dots_complex_0, dots_complex_1};
 
 DEFINE_DOTS(dots_real, AS_REAL)
 #if REAL_BITS == 32
@@ -52,45 +103,36 @@ static dots_kernel *const *const dots[] = {dots_real, dots_f16, dots_bf16};
 static dots_kernel *const *const dots[] = {dots_real};
 #endif
 
-/* Adds the terms that fill no vector. */
-static void add_last_terms(const cpu_product *p, storage kind, tile *sums)
+/* Does some of a tile's columns from the `first` on, and returns how many. */
+static inline int64_t multiply_some_dots(const cpu_product *p, tile *sums, int64_t first)
 {
-    const int64_t count = p->depth % LANES, first = p->depth - count;
-    if (count == 0) return;
-    cpu_matrix b = cpu_matrix_from(p->b, first, sums->column);
-    real last[LANES][PANEL_COLUMNS] = {{0}};
-    SIMD(cpu_read_reals)
-    ((char *)last, sizeof *last, b, kind == AS_REAL ? REAL_DTYPE : p->b_dtype, count,
-     sums->columns);
-    for (int64_t row = 0; row < p->rows; row++)
-        for (int64_t k = 0; k < count; k++) {
-            const vector across = broadcast(cpu_matrix_from(p->a, row, first + k).data);
-            for (int64_t i = 0; i < PANEL_VECTORS; i++)
-                sums->vectors[row * PANEL_VECTORS + i] +=
-                    across * load((const char *)&last[k][i * LANES]);
-        }
+    dots_kernel *const *kernels = p->is_complex ? dots_complex : dots[storage_of(p->b_dtype)];
+    const int64_t parts = 1 + p->is_complex, left = sums->columns - first;
+    const bool is_single = left <= 2 * parts;
+    const char *b[DOT_COLUMNS]; /* past the edge, the last column is done again */
+    for (int i = 0; i < DOT_COLUMNS; i++)
+        b[i] =
+            cpu_matrix_from(p->b, 0, sums->column + first + cpu_min(i * parts, left - parts)).data;
+    for (int64_t row = 0, rows; row < p->rows; row += rows) {
+        rows = is_single || p->is_complex ? 1 : cpu_min(p->rows - row, DOT_ROWS);
+        kernels[is_single ? 0 : rows](p, cpu_matrix_from(p->a, row, 0).data, b,
+                                      &sums->reals[row * PANEL_COLUMNS + first]);
+    }
+    return is_single ? parts : DOT_COLUMNS * parts;
 }
 
 static void by_dots(const cpu_product *p)
 {
-    const storage kind = storage_of(p->b_dtype);
     tile sums;
     sums.row = 0, sums.rows = p->rows;
     for (sums.column = 0; sums.column < p->columns; sums.column += PANEL_COLUMNS) {
         sums.columns = cpu_min(PANEL_COLUMNS, p->columns - sums.column);
-        if (sums.columns < PANEL_COLUMNS)
-            memset(sums.reals, 0, (size_t)(sums.rows * PANEL_ROW_BYTES));
-        for (int64_t first = 0; first < sums.columns; first += DOT_COLUMNS) {
-            const char *b[DOT_COLUMNS]; /* past the edge, the last column is done again */
-            for (int i = 0; i < DOT_COLUMNS; i++)
-                b[i] =
-                    cpu_matrix_from(p->b, 0, cpu_min(sums.column + first + i, p->columns - 1)).data;
-            for (int64_t row = 0; row < p->rows; row += DOT_ROWS)
-                dots[kind][cpu_min(p->rows - row, DOT_ROWS) - 1](
-                    p, cpu_matrix_from(p->a, row, 0).data, b,
-                    &sums.reals[row * PANEL_COLUMNS + first]);
+        for (int64_t row = 0; sums.columns < PANEL_COLUMNS && row < sums.rows; row++) {
+            UNROLLED
+            for (int i = 0; i < PANEL_VECTORS; i++)
+                sums.vectors[row * PANEL_VECTORS + i] = (vector){0};
         }
-        add_last_terms(p, kind, &sums);
+        for (int64_t first = 0; first < sums.columns;) first += multiply_some_dots(p, &sums, first);
         finish_tile(p, &sums);
     }
 }

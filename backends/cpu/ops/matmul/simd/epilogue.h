@@ -16,9 +16,9 @@ typedef struct tile {
     };
 } tile;
 
-static inline bool is_plain(const tile *sums, cpu_matrix matrix, gpumat_dtype dtype)
+static inline bool is_plain(cpu_matrix matrix, gpumat_dtype dtype)
 {
-    return (dtype == REAL_DTYPE || dtype == COMPLEX_DTYPE) && sums->columns == PANEL_COLUMNS &&
+    return (dtype == REAL_DTYPE || dtype == COMPLEX_DTYPE) &&
            matrix.strides.column_bytes == REAL_BYTES;
 }
 
@@ -42,7 +42,7 @@ __attribute__((noinline)) static void add_term(tile *sums, cpu_matrix term, gpum
                                                const double *factor)
 {
     tile copy;
-    if (!is_plain(sums, term, dtype) || (factor && factor[1] != 0)) {
+    if (!is_plain(term, dtype) || (factor && factor[1] != 0)) {
         copy.rows = sums->rows;
         memset(copy.reals, 0, (size_t)(copy.rows * PANEL_ROW_BYTES));
         SIMD(cpu_read_reals)
@@ -52,23 +52,29 @@ __attribute__((noinline)) static void add_term(tile *sums, cpu_matrix term, gpum
         term = (cpu_matrix){(char *)copy.reals, {PANEL_ROW_BYTES, REAL_BYTES}};
     }
     const real weight = factor ? (real)factor[0] : 1;
-    for (int64_t row = 0; row < sums->rows; row++)
-        for (int64_t i = 0; i < PANEL_VECTORS; i++)
-            sums->vectors[row * PANEL_VECTORS + i] +=
-                weight * load(term.data + row * term.strides.row_bytes + i * VECTOR_BYTES);
+    const int64_t rows = sums->rows, columns = sums->columns;
+    for (int64_t column = 0; column < columns; column += LANES) {
+        const int64_t count = cpu_min(LANES, columns - column);
+        const char *from = term.data + column * REAL_BYTES;
+        for (int64_t row = 0; row < rows; row++, from += term.strides.row_bytes)
+            sums->vectors[row * PANEL_VECTORS + column / LANES] += weight * load_first(from, count);
+    }
 }
 
 static void write_tile(tile *values, cpu_matrix target, gpumat_dtype dtype)
 {
-    if (!is_plain(values, target, dtype)) {
+    if (!is_plain(target, dtype)) {
         SIMD(cpu_write_reals)
         ((char *)values->reals, PANEL_ROW_BYTES, target, dtype, values->rows, values->columns);
         return;
     }
-    for (int64_t row = 0; row < values->rows; row++)
-        for (int64_t i = 0; i < PANEL_VECTORS; i++)
-            store(target.data + row * target.strides.row_bytes + i * VECTOR_BYTES,
-                  values->vectors[row * PANEL_VECTORS + i]);
+    const int64_t rows = values->rows, columns = values->columns;
+    for (int64_t column = 0; column < columns; column += LANES) {
+        const int64_t count = cpu_min(LANES, columns - column);
+        char *to = target.data + column * REAL_BYTES;
+        for (int64_t row = 0; row < rows; row++, to += target.strides.row_bytes)
+            store_first(to, values->vectors[row * PANEL_VECTORS + column / LANES], count);
+    }
 }
 
 static inline vector gated(vector x, vector exponent)
@@ -99,6 +105,7 @@ static void activate(tile *values, gpumat_activation activation)
 __attribute__((noinline)) static void finish_tile(const cpu_product *p, tile *sums)
 {
     const cpu_epilogue *e = p->epilogue;
+    if (p->subtracts) scale(sums, (const double[]){-1, 0});
     if (p->accumulates)
         add_term(sums, cpu_matrix_from(p->c, sums->row, sums->column), REAL_DTYPE, NULL);
     if (!e) {

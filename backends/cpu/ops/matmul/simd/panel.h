@@ -3,7 +3,8 @@
 #define GPUMAT_CPU_MATMUL_SIMD_PANEL_H
 
 #include "ops/matmul/simd/reals.h"
-#include "simd/shuffle.h"
+#include "simd/complex.h"
+#include "simd/partial.h"
 
 /* A tile of sums takes three quarters of the vector registers, of which there are 16 or 32. */
 #if VECTOR_BYTES == 64 || defined(__aarch64__)
@@ -75,6 +76,19 @@ SPECIALISED vector load_as(storage kind, const char *from)
     return load(from);
 }
 
+SPECIALISED vector load_first_as(storage kind, const char *from, int64_t count)
+{
+    if (kind == AS_REAL) return load_first(from, count);
+    uint16_t halves[LANES] = {0};
+    memcpy(halves, from, (size_t)count * sizeof *halves);
+    return load_as(kind, (const char *)halves);
+}
+
+SPECIALISED real sign_of(bool is_negative)
+{
+    return is_negative ? -1 : 1;
+}
+
 /* For a `b` whose rows are contiguous. */
 SPECIALISED void copy_panels(char *panels, int64_t panel_bytes, cpu_matrix b, int64_t depth,
                              int64_t count, int64_t row_bytes)
@@ -115,11 +129,8 @@ static void pack(char *panels, int64_t panel_bytes, cpu_matrix b, int64_t item_b
 static void pack_complex(char *panels, cpu_matrix b, bool conjugates_a, bool conjugates_b,
                          int64_t depth, int64_t columns)
 {
-    vector b_signs = {0}, turned_signs = {0};
-    for (int lane = 0; lane < LANES; lane++) {
-        b_signs[lane] = conjugates_b && lane % 2 ? -1 : 1;
-        turned_signs[lane] = conjugates_a == (lane % 2) ? -1 : 1;
-    }
+    const vector b_signs = by_part(1, sign_of(conjugates_b));
+    const vector turned_signs = by_part(-sign_of(conjugates_a), sign_of(conjugates_a));
     b.strides.row_bytes *= 2;
     for (int64_t first = 0; first < columns; first += PANEL_COLUMNS) {
         const int64_t width = cpu_min(PANEL_COLUMNS, columns - first);
@@ -131,9 +142,8 @@ static void pack_complex(char *panels, cpu_matrix b, bool conjugates_a, bool con
             UNROLLED
             for (int byte = 0; byte < PANEL_ROW_BYTES; byte += VECTOR_BYTES) {
                 const vector values = load(panels + byte) * b_signs;
-                const vector swapped = SHUFFLE(values, values, OTHER_PART, 0);
                 store(panels + byte, values);
-                store(panels + PANEL_ROW_BYTES + byte, swapped * turned_signs);
+                store(panels + PANEL_ROW_BYTES + byte, swap_parts(values) * turned_signs);
             }
         }
     }
