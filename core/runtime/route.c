@@ -1,5 +1,6 @@
 #include "runtime/route.h"
 
+#include "base/protect.h"
 #include "runtime/slots.h"
 #include "runtime/stream.h"
 
@@ -140,6 +141,34 @@ gpumat_status route_submit(gpumat_stream *stream, const planned_route *planned,
     command.code = planned->state;
     if (command.route.workspace_bytes == 0) return command_submit(stream, &command);
     return submit_with_workspace(stream, command, planned->workspace);
+}
+
+typedef struct direct_call {
+    const gpumat_stream *stream;
+    const gpumat_route *route;
+    const gpumat_route_call *call;
+} direct_call;
+
+static gpumat_status run_directly(void *context)
+{
+    const direct_call *direct = context;
+    const gpumat_stream *stream = direct->stream;
+    gpumat_error error;
+    const gpumat_status status = direct->route->run(stream->runtime->opened.device, stream->native,
+                                                    direct->route->state, direct->call, &error);
+    if (status != GPUMAT_OK) *error_slot() = error;
+    return status;
+}
+
+gpumat_status route_run_directly(const gpumat_stream *stream, const planned_route *planned,
+                                 const char *name, const gpumat_route_call *call)
+{
+    const gpumat_status status =
+        protected_call(run_directly, &(direct_call){stream, &planned->route, call});
+    if (status == GPUMAT_OK) return GPUMAT_OK;
+    (void)runtime_note(stream->runtime, status);
+    error_prefix("%s: ", name);
+    return status;
 }
 
 gpumat_status route_try(gpumat_stream *stream, gpumat_op op, const stream_command *command,

@@ -27,6 +27,12 @@ gpumat_status route_submit(gpumat_stream *stream, const planned_route *planned,
                            const stream_command *given);
 void route_release(planned_route *planned);
 
+/* Runs the route now, with no command, on an immediate stream that neither records nor traces. It
+ * has no fault record, and its memory is ready for the stream. Nothing is left to wait for, so the
+ * stream counts no tick. */
+gpumat_status route_run_directly(const gpumat_stream *stream, const planned_route *planned,
+                                 const char *name, const gpumat_route_call *call);
+
 /* Plans a native route and submits it once, allocating nothing unless the route has state or a
  * workspace. Of the command, give the name, the operands, the descriptor as its values, and any
  * variables. If the plugin declines, or routes are switched off, this succeeds with *out_taken

@@ -147,12 +147,56 @@ static gpumat_status queue_loops(const job *j, const matmul_arrays *arrays, int3
     return GPUMAT_OK;
 }
 
-gpumat_status matmul_method_queue(gpumat_stream *stream, const matmul_method *method,
-                                  const matmul_arrays *arrays, const gpumat_arg *alpha,
-                                  const gpumat_arg *beta)
+__attribute__((noinline)) static gpumat_status
+queue(gpumat_stream *stream, const matmul_method *method, const matmul_arrays *arrays,
+      const gpumat_arg *alpha, const gpumat_arg *beta)
 {
     job j = {stream, method, *arrays, alpha, beta};
     if (method->problem.is_transposed) matmul_swap_factors(&j.whole);
     if (method->problem.is_empty) return GPUMAT_OK;
     return queue_loops(&j, arrays, method->problem.loop_count);
+}
+
+/* ---- Without a command, which would cost a small product more than its arithmetic ---- */
+
+/* Whether the stream does its work at once, and has nobody to tell. */
+static inline bool is_direct(const gpumat_stream *stream)
+{
+    return stream->is_immediate && !stream->relay && !stream->recorder && !stream->blocking &&
+           !stream->runtime->trace;
+}
+
+/* Gives the address, unless another stream may still be using the memory. */
+static inline bool find_ready(const gpumat_stream *stream, const device_storage *storage,
+                              uint64_t offset_bytes, gpumat_address *out_address)
+{
+    const uint64_t earlier = storage->earlier_stream_serial;
+    *out_address = (gpumat_address){storage->handle, offset_bytes};
+    return earlier == 0 || earlier == stream->serial;
+}
+
+gpumat_status matmul_method_queue(gpumat_stream *stream, const matmul_method *method,
+                                  const matmul_arrays *arrays, const gpumat_arg *alpha,
+                                  const gpumat_arg *beta)
+{
+    const planned_route *planned = &method->route;
+    const matmul_problem *problem = &method->problem;
+    gpumat_address addresses[OPERANDS];
+    gpumat_route_call call = {.size_bytes = sizeof call,
+                              .operand_count = OPERANDS,
+                              .operands = addresses,
+                              .descriptor = &problem->descriptor};
+    bool is_ready = planned->is_taken && !planned->route.needs_aligned_complex && !alpha && !beta &&
+                    problem->loop_count == 0 && !problem->is_transposed && is_direct(stream);
+    if (is_ready && planned->route.workspace_bytes > 0)
+        is_ready = planned->workspace && find_ready(stream, planned->workspace, 0, &call.workspace);
+#pragma GCC unroll 6
+    for (int i = 0; i < OPERANDS; i++) {
+        const gpumat_array *array = arrays->of[i] ? arrays->of[i] : arrays->of[GPUMAT_MATMUL_D];
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): d is never absent */
+        is_ready =
+            is_ready && find_ready(stream, array->storage, array->offset_bytes, &addresses[i]);
+    }
+    return is_ready ? route_run_directly(stream, planned, problem->operation, &call)
+                    : queue(stream, method, arrays, alpha, beta);
 }

@@ -144,8 +144,28 @@ gpumat_status product_plan(gpumat_runtime *runtime, const char *operation, const
 
 /* ---- Running ---- */
 
-static gpumat_status check_array(const gpumat_stream *stream, const matmul_planned *plan,
-                                 const matmul_arrays *arrays, gpumat_matmul_operand which)
+/* Passes most of the arrays that check_array would, in a fraction of the time. */
+static inline bool is_as_planned(const matmul_planned *plan, const matmul_arrays *arrays,
+                                 gpumat_matmul_operand which)
+{
+    const gpumat_array *model = plan->models.of[which], *array = arrays->of[which];
+    if (!model || (plan->packed && which == plan->packed_operand)) return !array;
+    if (!array || array->runtime != model->runtime || array->dtype != model->dtype ||
+        array->shape.rank != model->shape.rank)
+        return false;
+#pragma GCC unroll 1
+    for (int32_t axis = 0; axis < model->shape.rank; axis++)
+        if (array->shape.extent[axis] != model->shape.extent[axis] ||
+            array->stride[axis] != model->stride[axis])
+            return false;
+    if (which == GPUMAT_MATMUL_D) return !array->read_only;
+    return gpumat_array_overlap(arrays->of[GPUMAT_MATMUL_D], array) == GPUMAT_APART;
+}
+
+__attribute__((noinline)) static gpumat_status check_array(const gpumat_stream *stream,
+                                                           const matmul_planned *plan,
+                                                           const matmul_arrays *arrays,
+                                                           gpumat_matmul_operand which)
 {
     const char *operation = plan->base.info.operation, *name = matmul_operand_names[which];
     const gpumat_array *model = plan->models.of[which], *array = arrays->of[which];
@@ -218,8 +238,10 @@ gpumat_status gpumat_matmul_run(gpumat_stream *stream, gpumat_plan *plan,
 
     matmul_arrays arrays = {
         {operands->d, operands->a, operands->b, operands->c, operands->bias, operands->residual}};
+#pragma GCC unroll 6
     for (gpumat_matmul_operand i = GPUMAT_MATMUL_D; i < GPUMAT_MATMUL_OPERAND_COUNT; i++)
-        GPUMAT_TRY(check_array(stream, planned, &arrays, i));
+        if (!is_as_planned(planned, &arrays, i))
+            GPUMAT_TRY(check_array(stream, planned, &arrays, i));
     gpumat_array packed;
     if (planned->packed || operands->packed) {
         GPUMAT_TRY(view_packed(planned, operands->packed, &packed));
