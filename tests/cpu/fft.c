@@ -39,3 +39,24 @@ TEST(the_environment_can_choose)
           "GPUMAT_CPU_FFT is 'mkl'");
     test_fft_destroy(&fft);
 }
+
+/* Each radix has kernels of its own: for a whole short line, and for a first, middle and last pass.
+ * The counts fill whole bundles, leave a part of one, and are too few for any. */
+TEST_EACH(every_short_length_is_right, 2)
+{
+    static const int64_t counts[] = {16, 19, 1};
+    static const int64_t longer[] = {143, 144, 168, 176, 208, 210,  224,  225,  240,
+                                     256, 272, 323, 360, 512, 1000, 1024, 2048, 4096};
+    const bool is_whole = getenv("GPUMAT_TEST_LARGE") != NULL;
+    setenv("GPUMAT_CPU_FFT", "simd", 1);
+    for (int64_t i = 0; i < 130 + (int64_t)LENGTH(longer); i++) {
+        const int64_t length = i < 130 ? i + 2 : longer[i - 130];
+        for (int64_t turn = 0; turn < 12; turn++) {
+            if (!is_whole && length > 34 && turn != (i + (_i ? 5 : 0)) % 12) continue;
+            const test_fft_kind kind = (test_fft_kind)(turn % TEST_FFT_KINDS);
+            test_fft_check((test_fft_case){kind, _i, GPUMAT_SHAPE(counts[turn % 3], length),
+                                           .scaling = (gpumat_fft_scaling)(i % 3),
+                                           .in_place = kind == IFFT && i % 2});
+        }
+    }
+}

@@ -4,11 +4,12 @@
 #include "copy/kernels.h"
 #include "pool.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
     UNTANGLE_CHUNK = 4096,
-    CHUNK_POINTS = 16384, /* that a thread claims at least */
+    CHUNK_POINTS = 4096,  /* that a thread claims at least */
     SHARED_LENGTH = 16384 /* shorter lines do not repay passing between cores */
 };
 
@@ -24,8 +25,10 @@ static cpu_fft_task task_from(cpu_fft_task task, int64_t line)
 static void run_complex(const cpu_fft_axis *axis, cpu_fft_task task, int64_t count,
                         const cpu_fft_workers *workers)
 {
-    if (axis->is_multirow)
+    if (axis->method == CPU_FFT_MULTIROW)
         cpu_fft_multirow_run(&axis->multirow, &task, 0, count, workers->buffers);
+    else if (axis->method == CPU_FFT_SPLIT)
+        cpu_fft_split_run(&axis->split, &task, count, workers->buffers);
     else
         cpu_fft_four_step_run(&axis->four_step, &task, workers);
 }
@@ -49,8 +52,10 @@ static void run_even(const cpu_fft_axis *axis, cpu_fft_task task, int64_t count,
 {
     const bool to_real = axis->kind == GPUMAT_FFT_TO_REAL;
     const cpu_fft_task in_target = {task.to, task.to, NULL, task.scale};
-    task.scale /= 2;
-    if (!to_real) run_complex(axis, task, count, workers);
+    const bool untangles = axis->method == CPU_FFT_MULTIROW; /* by itself */
+    if (!to_real) task.scale /= 2;
+    if (!to_real || untangles) run_complex(axis, task, count, workers);
+    if (untangles) return;
     for (int64_t line = 0; line < count; line++) {
         tangled_line t = {axis, task_from(to_real ? task : in_target, line)};
         cpu_parallel_for(workers->threads, axis->length / 4 + 1, UNTANGLE_CHUNK, untangle_range,
@@ -115,12 +120,13 @@ static void run_groups(void *context, int64_t begin, int64_t end, uint32_t worke
                                      .work = job->workspace + axis->threads * axis->buffer_bytes +
                                              worker * axis->work_bytes};
     const int64_t groups = cpu_divide_up(axis->count, axis->group);
-    for (int64_t i = begin; i < end; i++) {
-        const int64_t first = i % groups * axis->group;
+    int64_t set = begin / groups, first = begin % groups * axis->group;
+    for (int64_t i = begin; i < end; i++, first += axis->group) {
+        if (first >= axis->count) set++, first = 0;
         const int64_t count = cpu_min(axis->group, axis->count - first);
         cpu_fft_task task = task_from(job->task, first);
-        task.to.data += i / groups * axis->set_bytes;
-        task.from.data += i / groups * axis->set_bytes;
+        task.to.data += set * axis->set_bytes;
+        task.from.data += set * axis->set_bytes;
         if (axis->kind < GPUMAT_FFT_FROM_REAL)
             run_complex(axis, task, count, &workers);
         else
@@ -173,29 +179,68 @@ static bool plan_turns(cpu_fft_tables *tables, cpu_fft_axis *axis)
     return turns != NULL;
 }
 
-static bool plan_complex(cpu_fft_tables *tables, int64_t length, cpu_fft_axis *axis)
+static void choose_method(const cpu_fft_tables *tables, int64_t length, cpu_fft_axis *axis)
 {
-    const int64_t lines = axis->sets * axis->count, item_bytes = axis->kernels->item_bytes;
-    const double multirow_cost =
-        (double)axis->sets * cpu_fft_multirow_cost(tables, length, axis->count);
-    const double strided = axis->point_bytes == item_bytes ? 1 : 4;
-    const double four_step_cost = (double)lines * strided * cpu_fft_four_step_cost(tables, length);
-    axis->is_multirow = multirow_cost <= four_step_cost;
-    axis->threads = cpu_threads_for(axis->device->threads,
-                                    (axis->is_multirow ? multirow_cost : four_step_cost) / 6);
-    if (axis->is_multirow) {
-        if (!cpu_fft_multirow_plan(tables, length, axis->count, axis->to_line_bytes == item_bytes,
-                                   &axis->multirow))
+    const double lines = (double)(axis->sets * axis->count);
+    const bool is_contiguous = axis->point_bytes == axis->kernels->item_bytes;
+    const bool is_one_pass =
+        length <= CPU_FFT_UNROLLED_RADIX && axis->count >= axis->kernels->lanes;
+    const double costs[] = {[CPU_FFT_MULTIROW] = (double)axis->sets *
+                                                 cpu_fft_multirow_cost(tables, length, axis->count),
+                            [CPU_FFT_SPLIT] = is_contiguous && !is_one_pass
+                                                  ? lines * cpu_fft_split_cost(tables, length)
+                                                  : INFINITY,
+                            [CPU_FFT_FOUR_STEP] = lines * (is_contiguous ? 1 : 2) *
+                                                  cpu_fft_four_step_cost(tables, length)};
+    axis->method = CPU_FFT_MULTIROW;
+    for (cpu_fft_method other = CPU_FFT_SPLIT; other <= CPU_FFT_FOUR_STEP; other++)
+        if (costs[other] < costs[axis->method]) axis->method = other;
+    axis->threads = cpu_threads_for(axis->device->threads, costs[axis->method] / 5);
+}
+
+/* Whether the lines come from beyond the level-2 cache, and it has room for the next group. */
+static bool gains_by_prefetching(const cpu_fft_axis *axis)
+{
+    const int64_t line_bytes = axis->from_line_bytes + axis->to_line_bytes;
+    return axis->point_bytes == axis->kernels->item_bytes &&
+           axis->count * line_bytes > axis->device->level2_bytes * axis->threads &&
+           axis->group * line_bytes <= axis->device->level2_bytes / 3;
+}
+
+static bool plan_method(cpu_fft_tables *tables, int64_t length, cpu_fft_axis *axis)
+{
+    switch (axis->method) {
+    case CPU_FFT_MULTIROW:
+        if (!cpu_fft_multirow_plan(tables, length, axis->count,
+                                   axis->to_line_bytes == axis->kernels->item_bytes,
+                                   &axis->multirow) ||
+            (axis->turns && !cpu_fft_multirow_make_real(tables, axis->turns, &axis->multirow)))
             return false;
         axis->group = axis->multirow.lines_at_once;
         axis->buffer_bytes = axis->multirow.buffer_bytes;
-    } else {
+        axis->multirow.prefetches = gains_by_prefetching(axis);
+        return true;
+    case CPU_FFT_SPLIT:
+        if (!cpu_fft_split_plan(tables, length, &axis->split)) return false;
+        axis->group = axis->split.lines_at_once;
+        axis->buffer_bytes = axis->split.buffer_bytes;
+        axis->split.prefetches = gains_by_prefetching(axis);
+        return true;
+    default:
         if (!cpu_fft_four_step_plan(tables, length, &axis->four_step)) return false;
         axis->group = 1;
         axis->buffer_bytes = axis->four_step.buffer_bytes;
         axis->work_bytes = axis->four_step.work_bytes;
-        axis->shares_lines = axis->four_step.padded >= SHARED_LENGTH && lines < 2 * axis->threads;
+        axis->shares_lines = axis->four_step.padded >= SHARED_LENGTH &&
+                             axis->sets * axis->count < 2 * (int64_t)axis->threads;
+        return true;
     }
+}
+
+static bool plan_complex(cpu_fft_tables *tables, int64_t length, cpu_fft_axis *axis)
+{
+    choose_method(tables, length, axis);
+    if (!plan_method(tables, length, axis)) return false;
     const int64_t groups = axis->sets * cpu_divide_up(axis->count, axis->group);
     if (!axis->shares_lines) axis->threads = (uint32_t)cpu_min(axis->threads, groups);
     return true;

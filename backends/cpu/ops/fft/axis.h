@@ -3,8 +3,11 @@
 #define GPUMAT_CPU_FFT_AXIS_H
 
 #include "ops/fft/four_step.h"
+#include "ops/fft/split.h"
 
 #include <gpumat/routes/fft.h>
+
+typedef enum cpu_fft_method { CPU_FFT_MULTIROW, CPU_FFT_SPLIT, CPU_FFT_FOUR_STEP } cpu_fft_method;
 
 typedef struct cpu_fft_axis {
     const cpu_device *device;
@@ -16,9 +19,12 @@ typedef struct cpu_fft_axis {
     /* There are `sets` of `count` lines, and a thread takes a group of them at a time. */
     int64_t sets, count, group;
     int64_t set_bytes, point_bytes, from_line_bytes, to_line_bytes;
-    bool is_multirow; /* otherwise each line takes the four-step algorithm */
-    cpu_fft_multirow multirow;
-    cpu_fft_four_step four_step;
+    cpu_fft_method method;
+    union {
+        cpu_fft_multirow multirow;
+        cpu_fft_split split;
+        cpu_fft_four_step four_step;
+    };
 
     uint32_t threads;
     bool shares_lines; /* the threads work together on each line */

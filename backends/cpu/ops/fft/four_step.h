@@ -19,7 +19,7 @@ typedef struct cpu_fft_four_step {
     int64_t middle_pitch_bytes, buffer_bytes, work_bytes;
 } cpu_fft_four_step;
 
-/* Roughly the cycles that one line takes. */
+/* Roughly the vector operations that one line takes. */
 double cpu_fft_four_step_cost(const cpu_fft_tables *tables, int64_t length);
 
 /* False for no memory. */

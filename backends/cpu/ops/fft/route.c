@@ -1,7 +1,7 @@
 #include "ops/fft/route.h"
 
 #include "arithmetic.h"
-#include "ops/fft/multirow.h"
+#include "ops/fft/passes.h"
 #include "range.h"
 #include "registry.h"
 

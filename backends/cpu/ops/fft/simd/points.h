@@ -1,102 +1,66 @@
-/* Vectors of complex numbers, with their parts apart, for a file that defines REAL_BITS. */
+/* Vectors of complex numbers, as they lie in memory, for a file that defines REAL_BITS. */
 #ifndef GPUMAT_CPU_FFT_SIMD_POINTS_H
 #define GPUMAT_CPU_FFT_SIMD_POINTS_H
 
-#include "simd/shuffle.h"
+#include "ops/fft/kernels.h"
+#include "simd/complex.h"
+#include "simd/partial.h"
 
-typedef struct point {
-    vector re, im;
-} point;
+typedef vector point;
 
-enum {
-    ITEM_BYTES = 2 * REAL_BYTES,
-    POINT_BYTES = sizeof(point),
-    PAIRS = LANES / 2,        /* complex numbers in a vector, as they lie in memory */
-    QUARTER = 16 / REAL_BYTES /* shuffles are cheapest within so many lanes */
-};
+enum { ITEM_BYTES = 2 * REAL_BYTES, POINT_BYTES = VECTOR_BYTES, PAIRS = LANES / 2 };
 
 /* ---- Arithmetic ---- */
-
-SPECIALISED point plus(point a, point b)
-{
-    return (point){a.re + b.re, a.im + b.im};
-}
-
-SPECIALISED point minus(point a, point b)
-{
-    return (point){a.re - b.re, a.im - b.im};
-}
 
 /* a + i b and a - i b. */
 SPECIALISED point plus_i(point a, point b)
 {
-    return (point){a.re - b.im, a.im + b.re};
+    return multiply_add(swap_parts(b), by_part(-1, 1), a);
 }
 
 SPECIALISED point minus_i(point a, point b)
 {
-    return (point){a.re + b.im, a.im - b.re};
+    return multiply_add(swap_parts(b), by_part(1, -1), a);
 }
+
+/* Each part of the factor is in both lanes of its pair. */
+SPECIALISED point times_parts(point a, vector re, vector im)
+{
+#if defined(__AVX512F__) && VECTOR_BYTES == 64
+    return BY_TYPE(_mm512_fmaddsub_ps, _mm512_fmaddsub_pd)(a, re, swap_parts(a) * im);
+#elif defined(__FMA__) && VECTOR_BYTES == 32
+    return BY_TYPE(_mm256_fmaddsub_ps, _mm256_fmaddsub_pd)(a, re, swap_parts(a) * im);
+#else
+    return multiply_add(a, re, swap_parts(a) * (im * by_part(-1, 1)));
+#endif
+}
+
+#define ONE_PART(j, part) ((j) / 2 * 2 + (part))
 
 SPECIALISED point times(point a, point b)
 {
-    return (point){multiply_add(a.re, b.re, -(a.im * b.im)), multiply_add(a.re, b.im, a.im * b.re)};
+    return times_parts(a, SHUFFLE(b, b, ONE_PART, 0), SHUFFLE(b, b, ONE_PART, 1));
 }
 
-/* a + factor b. */
-SPECIALISED point plus_scaled(point a, vector factor, point b)
-{
-    return (point){multiply_add(factor, b.re, a.re), multiply_add(factor, b.im, a.im)};
-}
-
-SPECIALISED point scaled(point a, real of_re, real of_im)
-{
-    return (point){a.re * of_re, a.im * of_im};
-}
-
-/* ---- Memory ---- */
-
-/* One number of a table, in every lane. */
-SPECIALISED point entry(const char *table, int64_t index)
+/* The one number of a table multiplies every lane. */
+SPECIALISED point times_entry(point a, const char *table, int64_t index)
 {
     const char *number = table + index * ITEM_BYTES;
-    return (point){broadcast(number), broadcast(number + REAL_BYTES)};
+    return times_parts(a, broadcast(number), broadcast(number + REAL_BYTES));
 }
 
-SPECIALISED point load_point(const char *from)
+SPECIALISED point conjugate(point a)
 {
-    return (point){load(from), load(from + VECTOR_BYTES)};
+    return a * by_part(1, -1);
 }
 
-SPECIALISED void store_point(char *to, point value)
-{
-    store(to, value.re);
-    store(to + VECTOR_BYTES, value.im);
-}
-
-#define QUARTER_OF(j) ((j) / QUARTER * QUARTER)
-#define PART(j, part)                                                                              \
-    (QUARTER_OF(j) + 2 * (j) % QUARTER + (part) + ((j) % QUARTER < QUARTER / 2 ? 0 : LANES))
-#define MINGLED(j, half) (QUARTER_OF(j) + ((j) % QUARTER + QUARTER * (half)) / 2 + (j) % 2 * LANES)
-
-/* Between two vectors of pairs and a point. The lanes are not in the pairs' order. */
-SPECIALISED point parted(point pairs)
-{
-    return (point){SHUFFLE(pairs.re, pairs.im, PART, 0), SHUFFLE(pairs.re, pairs.im, PART, 1)};
-}
-
-SPECIALISED point paired(point parts)
-{
-    return (point){SHUFFLE(parts.re, parts.im, MINGLED, 0),
-                   SHUFFLE(parts.re, parts.im, MINGLED, 1)};
-}
+/* ---- Moving ---- */
 
 #define BACKWARDS(j, last_pair) ((last_pair) - (j) / 2 * 2 + (j) % 2)
 
 SPECIALISED point reversed(point pairs)
 {
-    return (point){SHUFFLE(pairs.im, pairs.im, BACKWARDS, LANES - 2),
-                   SHUFFLE(pairs.re, pairs.re, BACKWARDS, LANES - 2)};
+    return SHUFFLE(pairs, pairs, BACKWARDS, LANES - 2);
 }
 
 #define EVEN_BLOCKS(j, size) ((j) / (size) % 2 == 0 ? (j) : ((j) - (size) + LANES))
@@ -110,11 +74,22 @@ SPECIALISED point reversed(point pairs)
         (rows)[i + (pairs)] = SHUFFLE(upper, lower, ODD_BLOCKS, 2 * (pairs));                      \
     }
 
-SPECIALISED void transpose_pairs(vector rows[PAIRS])
+SPECIALISED void transpose_pairs(vector rows[PAIRS]){SWAP_BLOCKS(rows, 1) SWAP_BLOCKS(rows, 2)
+                                                         SWAP_BLOCKS(rows, 4)}
+
+/* Fetches the share of so many vectors. */
+SPECIALISED void fetch(cpu_fft_ahead *ahead, int64_t vectors)
 {
-    SWAP_BLOCKS(rows, 1)
-    SWAP_BLOCKS(rows, 2)
-    SWAP_BLOCKS(rows, 4)
+    enum { AT_ONCE = 128 };
+    ahead->due_bytes += vectors * ahead->step_bytes;
+#pragma GCC unroll 1
+    for (; ahead->fetched_bytes < ahead->due_bytes; ahead->fetched_bytes += AT_ONCE) {
+        UNROLLED
+        for (int byte = 0; byte < AT_ONCE; byte += 64) {
+            __builtin_prefetch(ahead->source + ahead->fetched_bytes + byte, 0, 2);
+            __builtin_prefetch(ahead->target + ahead->fetched_bytes + byte, 0, 2);
+        }
+    }
 }
 
 #endif
