@@ -156,7 +156,8 @@ static void lay_out(gpumat_fft_axis shape, cpu_fft_axis *axis)
 {
     const int64_t item_bytes = axis->kernels->item_bytes;
     const int64_t outer_bytes = shape.length * shape.inner * item_bytes;
-    const bool is_inner = shape.inner >= axis->kernels->lanes || shape.inner > shape.outer;
+    const bool is_inner =
+        shape.inner >= cpu_max(axis->kernels->lanes, 2) || shape.inner > shape.outer;
     axis->count = is_inner ? shape.inner : shape.outer;
     axis->sets = is_inner ? shape.outer : shape.inner;
     axis->set_bytes = is_inner ? outer_bytes : item_bytes;
