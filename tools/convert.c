@@ -44,8 +44,9 @@ const command convert_command = {
     .max_operands = 1,
     .summary = "Print an array, or write it again, with another element type if asked.",
     .details =
-        "An array is a .npy or .mtx file, either perhaps with .gz; FILE.npz:NAME; or\n"
-        "FILE.safetensors:NAME. A sparse matrix written as .mtx keeps the coordinate form.\n",
+        "An array is a .npy or .mtx file, either perhaps with .gz; or FILE.npz:NAME,\n"
+        "FILE.safetensors:NAME or FILE.gguf:NAME. A sparse matrix written as .mtx keeps the\n"
+        "coordinate form.\n",
     .options =
         (const option[]){
             {"--dtype", "TYPE", "bool, i8 to i64, u8 to u64, f16, f32, f64, complex64, complex128"},

@@ -30,6 +30,8 @@ static const struct format {
     {SIGNATURE(0, "\x89HDF"), NULL, "an HDF5 file"},
     {SIGNATURE(0, "CDF\1"), ".nc", "a NetCDF file"},
     {SIGNATURE(0, "GGUF"), NULL, "a GGUF model"},
+    {SIGNATURE(0, "lmgg"), NULL, "a ggml model from before GGUF"},
+    {SIGNATURE(0, "tjgg"), NULL, "a ggml model from before GGUF"},
     {SIGNATURE(4, "TFL3"), NULL, "a TensorFlow Lite model"},
     {SIGNATURE(0, ""), ".onnx", "an ONNX model"},
     {SIGNATURE(0, "\x80\2"), ".pkl", "a Python pickle"},
@@ -103,7 +105,7 @@ gpumat_status refuse_other_format(const char *wanted, const char *path, const ch
     if (count > GPUMAT_IDENTIFY_BYTES) count = GPUMAT_IDENTIFY_BYTES;
     memcpy(first, bytes, count);
     return fail_with(GPUMAT_BAD_FORMAT,
-                     "it seems to be %s, not %s; gpumat reads .npy, .mtx and .safetensors files, "
-                     "and its command also .npz and .gz",
+                     "it seems to be %s, not %s; gpumat reads .npy, .mtx, .safetensors and .gguf "
+                     "files, and its command also .npz and .gz",
                      describe(path, first, count), wanted);
 }

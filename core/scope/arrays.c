@@ -99,6 +99,14 @@ gpumat_array *gpumat_new_mtx_read(gpumat_scope *scope, const char *path)
     return gpumat_scope_adopt(scope, array);
 }
 
+gpumat_array *gpumat_new_gguf_read(gpumat_scope *scope, const gpumat_gguf *file, const char *name,
+                                   const gpumat_gguf_read_options *options)
+{
+    gpumat_array *array = NULL;
+    SCOPE_RUN(scope, gpumat_gguf_read(scope->stream, file, name, options, &array));
+    return gpumat_scope_adopt(scope, array);
+}
+
 gpumat_array *gpumat_new_safetensors_read(gpumat_scope *scope, const gpumat_safetensors *file,
                                           const char *name,
                                           const gpumat_safetensors_read_options *options)

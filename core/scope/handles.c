@@ -11,6 +11,11 @@ static void destroy_safetensors(void *handle)
     gpumat_safetensors_destroy(handle);
 }
 
+static void destroy_gguf(void *handle)
+{
+    gpumat_gguf_destroy(handle);
+}
+
 static void destroy_packed(void *handle)
 {
     gpumat_packed_destroy(handle);
@@ -37,6 +42,13 @@ gpumat_sparse *gpumat_new_mtx_read_sparse(gpumat_scope *scope, const char *path,
     gpumat_sparse *sparse = NULL;
     SCOPE_RUN(scope, gpumat_mtx_read_sparse(scope->stream, path, options, &sparse));
     return scope_own(scope, sparse, destroy_sparse);
+}
+
+gpumat_gguf *gpumat_new_gguf_open(gpumat_scope *scope, const char *path)
+{
+    gpumat_gguf *file = NULL;
+    SCOPE_RUN(scope, gpumat_gguf_open(path, &file));
+    return scope_own(scope, file, destroy_gguf);
 }
 
 gpumat_safetensors *gpumat_new_safetensors_open(gpumat_scope *scope, const char *path)

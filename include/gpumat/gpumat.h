@@ -32,6 +32,7 @@
 #include "elementwise.h"
 #include "error.h"
 #include "fft.h"
+#include "gguf.h"
 #include "graph.h"
 #include "index.h"
 #include "interop.h"

@@ -18,6 +18,7 @@
 #include "direct.h"
 #include "einsum.h"
 #include "fft.h"
+#include "gguf.h"
 #include "graph.h"
 #include "iterative.h"
 #include "kernel.h"
@@ -64,6 +65,10 @@ GPUMAT_API gpumat_safetensors *gpumat_new_safetensors_open(gpumat_scope *scope, 
 GPUMAT_API gpumat_array *
 gpumat_new_safetensors_read(gpumat_scope *scope, const gpumat_safetensors *file, const char *name,
                             const gpumat_safetensors_read_options *options);
+GPUMAT_API gpumat_gguf *gpumat_new_gguf_open(gpumat_scope *scope, const char *path);
+GPUMAT_API gpumat_array *gpumat_new_gguf_read(gpumat_scope *scope, const gpumat_gguf *file,
+                                              const char *name,
+                                              const gpumat_gguf_read_options *options);
 
 /* ---- Element by element ---- */
 

@@ -3,7 +3,6 @@
 #include "support/arrays.h"
 #include "support/files.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -98,19 +97,6 @@ TEST(any_byte_but_zero_is_true)
     gpumat_safetensors_destroy(file);
 }
 
-/* What the process holds of a file that it has mapped. */
-static long resident_kib(const char *name)
-{
-    FILE *mappings = fopen("/proc/self/smaps", "r");
-    ck_assert(mappings);
-    char line[4096];
-    long kib = -1;
-    while (fgets(line, sizeof line, mappings) && !strstr(line, name)) continue;
-    while (fgets(line, sizeof line, mappings) && sscanf(line, "Rss: %ld", &kib) != 1) continue;
-    (void)fclose(mappings);
-    return kib;
-}
-
 /* Several of the pieces that move at once, from an odd address. */
 TEST(a_large_tensor_is_converted_and_leaves_no_pages)
 {
@@ -128,7 +114,7 @@ TEST(a_large_tensor_is_converted_and_leaves_no_pages)
     ck_assert(gpumat_safetensors_at(file, 0)->data_offset_bytes % 2 == 1);
     expect_tensor(file, "w", 0, values, COUNT * sizeof *values);
     expect_tensor(file, "w", GPUMAT_BF16, narrow, COUNT * sizeof *narrow);
-    ck_assert_int_eq(resident_kib("/large.safetensors"), 0);
+    ck_assert_int_eq(test_resident_kib("/large.safetensors"), 0);
     gpumat_safetensors_destroy(file);
 }
 

@@ -1,5 +1,6 @@
 /* The types, shapes and values that each family gives through a scope, against NumPy's. The
  * operations have suites of their own, so this keeps to the kernels that those compile. */
+#include "support/gguf.h"
 #include "support/test.h"
 
 #include <math.h>
@@ -316,6 +317,10 @@ TEST(files_and_plans)
     OK(gpumat_safetensors_write(test_stream(), &(gpumat_safetensors_entry){"a", a, NULL}, 1, path));
     IS(gpumat_new_safetensors_read(sc, gpumat_new_safetensors_open(sc, path), "a", NULL),
        GPUMAT_F32, S(2, 3), 1, 2, 3, 4);
+    test_gguf model = {0};
+    test_gguf_tensor(&model, "w", TEST_GGUF_F32, S(2, 2), (float[]){1, 2, 3, 4}, 16);
+    IS(gpumat_new_gguf_read(sc, gpumat_new_gguf_open(sc, test_gguf_write(&model, "m")), "w", NULL),
+       GPUMAT_F32, S(2, 2), 1, 2, 3, 4);
 
     gpumat_array *x = F32(S(3), 1, 1, 1), *y = gpumat_new_array(sc, GPUMAT_F32, S(2));
     gpumat_plan *plan = gpumat_new_spmm_plan(sc, GPUMAT_OPTIONS(gpumat_spmm_spec, .a = read,

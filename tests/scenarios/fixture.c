@@ -51,5 +51,6 @@ void fixture_tear_down(scenario_fixture *t)
     gpumat_event_destroy(t->event);
     gpumat_pinned_destroy(t->pinned);
     gpumat_safetensors_destroy(t->tensors);
+    gpumat_gguf_destroy(t->model);
     gpumat_runtime_destroy(t->other_runtime);
 }

@@ -33,6 +33,7 @@ typedef struct scenario_fixture {
     gpumat_event *event;
     gpumat_pinned *pinned;
     gpumat_safetensors *tensors;
+    gpumat_gguf *model;
     gpumat_runtime *other_runtime;
 } scenario_fixture;
 

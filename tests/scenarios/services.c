@@ -1,5 +1,8 @@
 #include "scenarios/scenario.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 static const char source[] =
     "#define FACTOR(x) (2 * (x))\n"
     "typedef struct { GM_INOUT(float, 2) y; } job;\n"
@@ -80,6 +83,22 @@ SERVICE_SCENARIO(mtx, ".mtx")
     TRY(gpumat_mtx_write_sparse(t->stream, t->sparse[0], NULL, t->path));
     TRY(gpumat_mtx_read(t->stream, t->path, &t->arrays[0]));
     return gpumat_cast(t->stream, t->arrays[0], t->y);
+}
+
+SERVICE_SCENARIO(gguf, ".gguf")
+{
+    /* One block of Q8_0, named "w", which is all zeros. */
+    static const char model[64 + 34] = "GGUF\3\0\0\0\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+                                       "\1\0\0\0\0\0\0\0w\1\0\0\0\40\0\0\0\0\0\0\0\10";
+    const int descriptor = open(t->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    const bool is_written = descriptor >= 0 && write(descriptor, model, sizeof model) > 0;
+    if (descriptor >= 0) close(descriptor);
+    if (!is_written) return GPUMAT_IO_FAILED;
+
+    const gpumat_gguf_read_options narrow = {sizeof narrow, .dtype = GPUMAT_F16};
+    TRY(gpumat_gguf_open(t->path, &t->model));
+    TRY(gpumat_gguf_read(t->stream, t->model, "w", &narrow, &t->arrays[0]));
+    return gpumat_add(t->stream, t->x, t->x, t->y);
 }
 
 SERVICE_SCENARIO(safetensors, ".safetensors")

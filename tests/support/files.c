@@ -55,3 +55,15 @@ const char *test_write_safetensors(const char *name, const char *header, const v
     memcpy(stpcpy(bytes + sizeof length, header), data, data_bytes);
     return test_write_file(name, bytes, sizeof length + length + data_bytes);
 }
+
+long test_resident_kib(const char *name)
+{
+    FILE *mappings = fopen("/proc/self/smaps", "r");
+    ck_assert(mappings);
+    char line[4096];
+    long kib = -1;
+    while (fgets(line, sizeof line, mappings) && !strstr(line, name)) continue;
+    while (fgets(line, sizeof line, mappings) && sscanf(line, "Rss: %ld", &kib) != 1) continue;
+    (void)fclose(mappings);
+    return kib;
+}

@@ -26,4 +26,7 @@ const char *test_write_npy(const char *name, const char *descr, char order, cons
 const char *test_write_safetensors(const char *name, const char *header, const void *data,
                                    size_t data_bytes);
 
+/* What the process holds of a file that it has mapped, and whose path contains that name. */
+long test_resident_kib(const char *name);
+
 #endif

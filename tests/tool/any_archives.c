@@ -1,5 +1,6 @@
 /* The formats that the command reads through other libraries: .gz, .npz and shard indexes. */
 #include "helpers/run.h"
+#include "support/gguf.h"
 
 #define SAMPLES "cp '" TEST_SOURCE_DIR "'/tests/tool/samples/*.npz ."
 
@@ -91,4 +92,18 @@ TEST(a_shard_index_leads_to_the_tensor)
         "No such");
     RUN("cd model && gpumat convert m.safetensors.index.json:far", 1, "in its folder");
     RUN("head -c 50 model/m.* >cut.index.json && gpumat convert cut.index.json:w", 1, "damaged");
+}
+
+TEST(a_gguf_tensor_is_widened)
+{
+    test_gguf model = {0};
+    test_gguf_tensor(&model, "q", TEST_GGUF_Q8_0, GPUMAT_SHAPE(32), (char[34]){0, 0x38, 3, 4}, 34);
+    test_gguf_tensor(&model, "b", TEST_GGUF_BF16, GPUMAT_SHAPE(1), "\xc0\x3f", 2);
+    test_gguf_tensor(&model, "k", 11, GPUMAT_SHAPE(256), NULL, 110);
+    test_gguf_write(&model, "model.bin");
+    RUN("gpumat convert model.bin:q", 0, "1.5, ", " 2, ");
+    RUN("gpumat convert model.bin:b -o b.npy && gpumat convert b.npy", 0, "[1.5]\n");
+    RUN("gpumat convert model.bin:k", 1, "'k' is Q3_K");
+    RUN("gpumat convert model.bin", 1, "3 arrays", "  k\n");
+    RUN("head -c 200 model.bin >cut.gguf && gpumat convert cut.gguf:q", 1, "truncated");
 }

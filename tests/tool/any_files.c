@@ -23,7 +23,7 @@ TEST(other_formats_are_named)
                                            {" {\"a\": [1, 2]}", "JSON"},
                                            {"MATLAB 5.0 MAT-file", "MATLAB"},
                                            {"\\010\\007\\022\\007pytorch", "ONNX"},
-                                           {"GGUF\\003\\0\\0\\0\\0\\0", "GGUF"},
+                                           {"lmgg\\003\\0\\0\\0\\0\\0", "ggml"},
                                            {"\\200\\004\\225\\0\\0\\0\\0\\0\\0", "pickle"},
                                            {"\\211HDF\\r\\n\\032\\n\\0", "HDF5"},
                                            {"\\377\\330\\377\\340\\0\\020JFIF", "JPEG"}};
@@ -33,7 +33,7 @@ TEST(other_formats_are_named)
         char line[160];
         (void)snprintf(line, sizeof line, "printf '%s' >%s && gpumat convert %s", known[0], name,
                        name);
-        RUN(line, 1, known[1], ".npy, .mtx and .safetensors");
+        RUN(line, 1, known[1], ".npy, .mtx, .safetensors and .gguf");
     }
 }
 

@@ -9,7 +9,7 @@
 
 enum { MAX_LISTED_NAMES = 40 };
 
-typedef enum file_format { NPY, MTX, GZIP, NPZ, SAFETENSORS, SHARD_INDEX } file_format;
+typedef enum file_format { NPY, MTX, GZIP, NPZ, SAFETENSORS, SHARD_INDEX, GGUF } file_format;
 
 /* A file's first bytes, followed by NULs. */
 typedef struct head {
@@ -48,13 +48,17 @@ static file_format find_format(const input *in)
     static const struct {
         const char *extension;
         file_format format;
-    } named[] = {
-        {".npy", NPY}, {".mtx", MTX}, {".safetensors", SAFETENSORS}, {".index.json", SHARD_INDEX}};
+    } named[] = {{".npy", NPY},
+                 {".mtx", MTX},
+                 {".safetensors", SAFETENSORS},
+                 {".index.json", SHARD_INDEX},
+                 {".gguf", GGUF}};
     head first = {{0}};
     const char *bytes = first.bytes;
     const bool is_seen = peek(in->path, &first);
     if (memcmp(bytes + 4, "\0\0\0\0{", 5) == 0) return SAFETENSORS;
     if (memcmp(bytes, "\x93NUMPY", 6) == 0) return NPY;
+    if (memcmp(bytes, "GGUF", 4) == 0) return GGUF;
     if (memcmp(bytes, "\x1f\x8b", 2) == 0) return GZIP;
     if (memcmp(bytes, "PK\3\4", 4) == 0 || memcmp(bytes, "PK\5\6", 4) == 0) return NPZ;
     if (strncmp(bytes, "%%MatrixMarket", 14) == 0) return MTX;
@@ -141,6 +145,7 @@ outcome read_operand(session *s, const char *operand, contents *given)
     TRY(split_operand(s, operand, &in));
     const file_format format = find_format(&in);
     if (format == SAFETENSORS) return read_safetensors(s, &in, given);
+    if (format == GGUF) return read_gguf(s, &in, given);
     if (format == SHARD_INDEX)
         return HAVE_CJSON ? read_shard_index(s, &in, given) : lacks(&in, "a shard index", "cJSON");
     if (format == NPZ)

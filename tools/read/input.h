@@ -26,7 +26,14 @@ outcome reported_for_input(const input *in, gpumat_status status);
 /* Finds the input's name among the names of a file's arrays. A lone array needs none. */
 outcome choose_name(const input *in, const char *const *names, size_t count, size_t *out_index);
 
+/* The command's types are NumPy's, and f32 holds every bf16. */
+static inline gpumat_dtype numpy_dtype(gpumat_dtype stored)
+{
+    return stored == GPUMAT_BF16 ? GPUMAT_F32 : stored;
+}
+
 /* Those that take a library are built only where it is found. */
+outcome read_gguf(session *s, const input *in, contents *given);
 outcome read_gzip(session *s, const input *in, contents *given);
 outcome read_npz(session *s, const input *in, contents *given);
 outcome read_safetensors(session *s, const input *in, contents *given);

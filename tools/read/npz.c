@@ -104,8 +104,8 @@ static outcome list_arrays(npz *file)
     }
     if (file->count > 0 || count == 0) return DONE;
     return refuse(file->in,
-                  "it seems to be %s, not a .npz file; gpumat reads .npy, .npz, .mtx and "
-                  ".safetensors files",
+                  "it seems to be %s, not a .npz file; gpumat reads .npy, .npz, .mtx, "
+                  ".safetensors and .gguf files",
                   seeming);
 }
 

@@ -12,10 +12,9 @@ static outcome read_chosen(session *s, const input *in, const gpumat_safetensors
     size_t index;
     TRY(choose_name(in, names, count, &index));
 
-    /* The command's types are NumPy's, and f32 holds every bf16. */
     const gpumat_safetensors_info *tensor = gpumat_safetensors_at(file, index);
-    const gpumat_safetensors_read_options options = {
-        .size_bytes = sizeof options, .dtype = tensor->dtype == GPUMAT_BF16 ? GPUMAT_F32 : 0};
+    const gpumat_safetensors_read_options options = {.size_bytes = sizeof options,
+                                                     .dtype = numpy_dtype(tensor->dtype)};
     CALL(gpumat_safetensors_read(s->stream, file, tensor->name, &options, &given->array));
     return keep_array(s, given->array);
 }
