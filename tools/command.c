@@ -132,6 +132,30 @@ outcome option_integer(const arguments *given, const char *name, int64_t least, 
     return DONE;
 }
 
+outcome option_real(const arguments *given, const char *name, double *value)
+{
+    const char *text = option_value(given, name);
+    if (!text) return DONE;
+    char *end;
+    *value = strtod(text, &end);
+    return *end || end == text ? misuse("%s wants a number, not '%s'", name, text) : DONE;
+}
+
+outcome option_axes(const arguments *given, gpumat_reduced_axes *out_axes)
+{
+    *out_axes = GPUMAT_OVER_ALL;
+    for (size_t i = 0; option_value_at(given, "--axis", i); i++) {
+        if (i == GPUMAT_MAX_RANK) return misuse("--axis is given over %d times", GPUMAT_MAX_RANK);
+        struct given_option one = {"--axis", option_value_at(given, "--axis", i)};
+        int64_t axis = 0;
+        TRY(option_integer(&(arguments){.options = &one, .option_count = 1}, "--axis", INT32_MIN,
+                           INT32_MAX, &axis));
+        out_axes->axis[i] = (int32_t)axis;
+        out_axes->count = (int32_t)i + 1;
+    }
+    return DONE;
+}
+
 outcome option_dtype(const arguments *given, gpumat_dtype *dtype)
 {
     const char *name = option_value(given, "--dtype");

@@ -16,6 +16,10 @@
     X(reduce)                                                                                      \
     X(scan)                                                                                        \
     X(sort)                                                                                        \
+    X(topk)                                                                                        \
+    X(quantile)                                                                                    \
+    X(histogram)                                                                                   \
+    X(nonzero)                                                                                     \
     X(fft)                                                                                         \
     X(einsum)                                                                                      \
     X(map)                                                                                         \
@@ -68,9 +72,13 @@ const char *option_value_at(const arguments *given, const char *name, size_t pos
 /* Leaves *value alone if the option was not given. */
 outcome option_integer(const arguments *given, const char *name, int64_t least, int64_t most,
                        int64_t *value);
+outcome option_real(const arguments *given, const char *name, double *value);
 
 /* The same for --dtype, which may name any type of number. */
 outcome option_dtype(const arguments *given, gpumat_dtype *dtype);
+
+/* Every --axis, or with none every axis. */
+outcome option_axes(const arguments *given, gpumat_reduced_axes *out_axes);
 
 /* In any case. The extension has its dot, and may have several. */
 bool has_extension(const char *path, const char *extension);

@@ -55,15 +55,6 @@ static outcome option_natural(const arguments *given, const char *name, uint64_t
     return misuse("%s wants a whole number from 0 to 2^64 - 1, not '%s'", name, text);
 }
 
-static outcome option_real(const arguments *given, const char *name, double *value)
-{
-    const char *text = option_value(given, name);
-    if (!text) return DONE;
-    char *end;
-    *value = strtod(text, &end);
-    return *end ? misuse("%s wants a number, not '%s'", name, text) : DONE;
-}
-
 static outcome option_shape(const arguments *given, gpumat_shape *out_shape)
 {
     const char *text = option_value(given, "--shape"), *rest = text;

@@ -21,29 +21,13 @@ static outcome parse_reduction(const char *name, gpumat_reduction last,
     return misuse("'%s' is none of:%s", name, known);
 }
 
-/* The lack of --axis means every axis. */
-static outcome parse_axes(const arguments *given, gpumat_reduced_axes *out_axes)
-{
-    *out_axes = GPUMAT_OVER_ALL;
-    for (size_t i = 0; option_value_at(given, "--axis", i); i++) {
-        if (i == GPUMAT_MAX_RANK) return misuse("--axis is given over %d times", GPUMAT_MAX_RANK);
-        struct given_option one = {"--axis", option_value_at(given, "--axis", i)};
-        int64_t axis = 0;
-        TRY(option_integer(&(arguments){.options = &one, .option_count = 1}, "--axis", INT32_MIN,
-                           INT32_MAX, &axis));
-        out_axes->axis[i] = (int32_t)axis;
-        out_axes->count = (int32_t)i + 1;
-    }
-    return DONE;
-}
-
 static outcome run_reduce(session *s)
 {
     gpumat_reduction reduction = GPUMAT_SUM;
     gpumat_reduced_axes axes;
     int64_t ddof = 0;
     TRY(parse_reduction(s->given.operands[0], GPUMAT_ALL, &reduction));
-    TRY(parse_axes(&s->given, &axes));
+    TRY(option_axes(&s->given, &axes));
     TRY(option_integer(&s->given, "--ddof", 0, INT64_MAX, &ddof));
     if (option_value(&s->given, "--ddof") && reduction != GPUMAT_VARIANCE)
         return misuse("--ddof goes only with var");

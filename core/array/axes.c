@@ -45,6 +45,12 @@ void axes_narrow(gpumat_array *view, int32_t axis, int64_t start, int64_t count)
     view->shape.extent[axis] = count;
 }
 
+void axes_reverse(gpumat_array *view, int32_t axis)
+{
+    advance(view, axis, view->shape.extent[axis] - 1);
+    view->stride[axis] = -view->stride[axis];
+}
+
 int64_t axes_count(const gpumat_array *view, int32_t begin, int32_t end)
 {
     int64_t count = 1;
@@ -117,8 +123,7 @@ static void straighten(gpumat_array *views, size_t view_count)
             if (extent == 1) {
                 remove_axis(&views[v], axis);
             } else if (is_backwards) {
-                advance(&views[v], axis, extent - 1);
-                views[v].stride[axis] = -views[v].stride[axis];
+                axes_reverse(&views[v], axis);
             }
         }
     }

@@ -20,6 +20,9 @@ void axes_insert(gpumat_array *view, int32_t axis, int64_t extent, int64_t strid
 /* Keeps positions [start, start + count) of an axis. */
 void axes_narrow(gpumat_array *view, int32_t axis, int64_t start, int64_t count);
 
+/* Turns an axis, which is not empty, end for end. */
+void axes_reverse(gpumat_array *view, int32_t axis);
+
 /* The product of the extents of axes [begin, end). */
 int64_t axes_count(const gpumat_array *view, int32_t begin, int32_t end);
 

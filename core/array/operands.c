@@ -1,13 +1,19 @@
 #include "array/operands.h"
 
+#include <inttypes.h>
+#include <string.h>
+
+static bool are_equal(const gpumat_shape *a, const gpumat_shape *b)
+{
+    return a->rank == b->rank &&
+           memcmp(a->extent, b->extent, (size_t)a->rank * sizeof a->extent[0]) == 0;
+}
+
 gpumat_status operands_check_shapes(const char *operation, const char *first_name,
                                     const gpumat_array *first, const char *second_name,
                                     const gpumat_array *second)
 {
-    bool are_equal = first->shape.rank == second->shape.rank;
-    for (int32_t axis = 0; are_equal && axis < first->shape.rank; axis++)
-        are_equal = first->shape.extent[axis] == second->shape.extent[axis];
-    if (are_equal) return GPUMAT_OK;
+    if (are_equal(&first->shape, &second->shape)) return GPUMAT_OK;
     return fail_with(GPUMAT_INVALID, "%s: the shapes differ: %s is %s but %s is %s", operation,
                      first_name, describe_shape(first->shape).text, second_name,
                      describe_shape(second->shape).text);
@@ -26,4 +32,32 @@ gpumat_status operands_check_types(const char *operation, const char *first_name
                          "%s: the types differ: %s has elements of %zu bytes but %s of %zu",
                          operation, first_name, first->item_bytes, second_name, second->item_bytes);
     return GPUMAT_OK;
+}
+
+gpumat_status operands_check_shape(const char *operation, const char *name,
+                                   const gpumat_array *array, gpumat_shape shape)
+{
+    if (are_equal(&array->shape, &shape)) return GPUMAT_OK;
+    return fail_with(GPUMAT_INVALID, "%s: %s must be %s, but is %s", operation, name,
+                     describe_shape(shape).text, describe_shape(array->shape).text);
+}
+
+gpumat_status operands_check_holds(const char *operation, const char *name,
+                                   const gpumat_array *array, int64_t most)
+{
+    const gpumat_arg largest = gpumat_arg_i64(most < 0 ? 0 : most);
+    if (gpumat_dtype_is_integral(array->dtype) && array->dtype != GPUMAT_BOOL &&
+        integer_fits(&largest, array->dtype))
+        return GPUMAT_OK;
+    return fail_with(GPUMAT_INVALID,
+                     "%s: %s must be of an integer type that can hold %" PRId64 ", not %s",
+                     operation, name, largest.as.integer, gpumat_dtype_name(array->dtype));
+}
+
+gpumat_status operands_check_apart(const char *operation, const char *first_name,
+                                   const gpumat_array *first, const char *second_name,
+                                   const gpumat_array *second)
+{
+    if (!first || !second || gpumat_array_overlap(first, second) == GPUMAT_APART) return GPUMAT_OK;
+    return fail_with(GPUMAT_INVALID, "%s: %s overlaps %s", operation, first_name, second_name);
 }

@@ -28,6 +28,8 @@
 #include "random.h"
 #include "safetensors.h"
 #include "scope.h"
+#include "search.h"
+#include "selection.h"
 #include "softmax.h"
 #include "sparse_blas.h"
 
@@ -133,6 +135,34 @@ GPUMAT_API gpumat_array *gpumat_new_gather_elements(gpumat_scope *scope, const g
 GPUMAT_API gpumat_array *gpumat_new_concatenate(gpumat_scope *scope,
                                                 const gpumat_array *const *parts, size_t part_count,
                                                 int32_t axis);
+
+/* ---- Selection, histograms and searching. Positions and counts are i64. ---- */
+
+GPUMAT_API void gpumat_new_topk(gpumat_scope *scope, const gpumat_array *input, int64_t k,
+                                int32_t axis, const gpumat_topk_options *options,
+                                gpumat_array **out_values, gpumat_array **out_indices);
+GPUMAT_API gpumat_array *gpumat_new_quantile(gpumat_scope *scope, const gpumat_array *input,
+                                             double q, gpumat_reduced_axes axes);
+GPUMAT_API gpumat_array *gpumat_new_median(gpumat_scope *scope, const gpumat_array *input,
+                                           gpumat_reduced_axes axes);
+GPUMAT_API gpumat_array *gpumat_new_histogram(gpumat_scope *scope, const gpumat_array *input,
+                                              double low, double high, int64_t bins);
+GPUMAT_API gpumat_array *gpumat_new_histogram_between(gpumat_scope *scope,
+                                                      const gpumat_array *input,
+                                                      const gpumat_array *edges);
+GPUMAT_API gpumat_array *gpumat_new_searchsorted(gpumat_scope *scope, const gpumat_array *sorted,
+                                                 const gpumat_array *values,
+                                                 gpumat_search_side side);
+
+/* These wait for the stream to learn their results' extents, and so cannot be recorded. */
+GPUMAT_API gpumat_array *gpumat_new_nonzero(gpumat_scope *scope, const gpumat_array *input);
+GPUMAT_API gpumat_array *gpumat_new_masked_select(gpumat_scope *scope, const gpumat_array *input,
+                                                  const gpumat_array *mask);
+GPUMAT_API gpumat_array *gpumat_new_bincount(gpumat_scope *scope, const gpumat_array *input,
+                                             int64_t fewest_bins);
+GPUMAT_API void gpumat_new_unique(gpumat_scope *scope, const gpumat_array *input,
+                                  gpumat_array **out_values, gpumat_array **out_indices,
+                                  gpumat_array **out_inverse, gpumat_array **out_counts);
 
 /* ---- Products. These refuse operands that are all integers. ---- */
 

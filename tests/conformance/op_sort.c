@@ -1,21 +1,8 @@
-#include "support/arrays.h"
+#include "support/keys.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct ranked {
-    long double key;
-    int64_t index;
-} ranked;
-
-static int compare_ranked(const void *first, const void *second)
-{
-    const ranked *a = first, *b = second;
-    if (a->key < b->key || (isnan(b->key) && !isnan(a->key))) return -1;
-    if (a->key > b->key || (isnan(a->key) && !isnan(b->key))) return 1;
-    return a->index < b->index ? -1 : 1;
-}
 
 /* The stable order along an axis: as indices, and as positions among all the elements. */
 typedef struct ordering {
@@ -31,12 +18,10 @@ static ordering reference_order(test_array array, const test_value *keys, int32_
     for (int32_t later = axis + 1; later < shape.rank; later++) step *= (size_t)shape.extent[later];
     const ordering order = {test_alloc(array.count, sizeof(test_value)),
                             test_alloc(array.count, sizeof(size_t))};
-    ranked *row = test_alloc(length, sizeof *row);
+    test_ranked *row = test_alloc(length, sizeof *row);
     for (size_t number = 0; number * length < array.count; number++) {
         const size_t first = number / step * step * length + number % step;
-        for (size_t k = 0; k < length; k++)
-            row[k] = (ranked){keys[first + k * step].real, (int64_t)k};
-        qsort(row, length, sizeof *row, compare_ranked);
+        test_rank_keys(row, keys + first, length, step, false);
         for (size_t k = 0; k < length; k++) {
             order.indices[first + k * step].real = (long double)row[k].index;
             order.sources[first + k * step] = first + (size_t)row[k].index * step;
@@ -75,25 +60,9 @@ static void check_sorts(test_array keys, int32_t axis, test_layout output_layout
     test_array_destroy(keys), test_array_destroy(sorted), test_array_destroy(indices);
 }
 
-/* Any bits at all, so floats have NaNs of both signs, and some repeats and special values. */
-static test_array random_keys(gpumat_dtype dtype, gpumat_shape shape, test_layout layout)
-{
-    static const long double specials[] = {0, -0.0L, 1, INFINITY, -INFINITY, NAN, -NAN};
-    const test_array keys = test_array_create(dtype, shape, layout);
-    char *elements = test_array_randomise_bytes(keys);
-    const size_t special_count = dtype >= GPUMAT_F16 ? LENGTH(specials) : 3;
-    for (size_t k = 0; k < keys.count; k++) {
-        const test_value special = {specials[test_random() % special_count], 0};
-        if (dtype == GPUMAT_BOOL || test_random() % 8 == 0)
-            test_encode(dtype, special, elements + k * keys.item_bytes);
-    }
-    test_array_write_bytes(keys, elements);
-    return keys;
-}
-
 static void check_random(gpumat_dtype dtype, gpumat_shape shape)
 {
-    check_sorts(random_keys(dtype, shape, TEST_ROW_MAJOR), shape.rank - 1, TEST_ROW_MAJOR);
+    check_sorts(test_random_keys(dtype, shape, TEST_ROW_MAJOR), shape.rank - 1, TEST_ROW_MAJOR);
 }
 
 TEST(nan_goes_last)
@@ -167,7 +136,7 @@ TEST(large_rows_of_every_pattern)
 TEST(any_view_along_any_axis)
 {
     for (int i = 0; i < TEST_LAYOUT_COUNT; i++)
-        check_sorts(random_keys(GPUMAT_F32, GPUMAT_SHAPE(5, 3, 9), test_layout_at(i)), i % 3,
+        check_sorts(test_random_keys(GPUMAT_F32, GPUMAT_SHAPE(5, 3, 9), test_layout_at(i)), i % 3,
                     test_layout_at(i + 3));
     check_random(GPUMAT_F32, GPUMAT_SHAPE(3, 0));
     check_random(GPUMAT_F32, GPUMAT_SHAPE(0, 3));
@@ -176,7 +145,7 @@ TEST(any_view_along_any_axis)
 TEST(by_key_keeps_every_bit_and_the_order_of_ties)
 {
     const gpumat_shape shape = GPUMAT_SHAPE(70, 3);
-    const test_array keys = random_keys(GPUMAT_F32, shape, TEST_PADDED);
+    const test_array keys = test_random_keys(GPUMAT_F32, shape, TEST_PADDED);
     const test_array values = test_array_create_opaque(12, shape, TEST_COLUMN_MAJOR);
     const test_array moved = test_array_create_opaque(12, shape, TEST_ROW_MAJOR);
     const ordering order = reference_order(keys, test_array_read(keys), 0);
@@ -243,7 +212,7 @@ TEST(refusals_leave_the_outputs_unchanged)
     FAILS(gpumat_sort(s, bytes.view, 0, x.view), GPUMAT_INVALID, "i8", "f32");
     FAILS(gpumat_sort(s, NULL, 0, x.view), GPUMAT_INVALID, "keys is NULL");
     FAILS(gpumat_argsort(s, bytes.view, 0, x.view), GPUMAT_INVALID, "integer type", "f32");
-    FAILS(gpumat_argsort(s, x.view, 0, bytes.view), GPUMAT_INVALID, "129 keys", "i8");
+    FAILS(gpumat_argsort(s, x.view, 0, bytes.view), GPUMAT_INVALID, "hold 128", "i8");
     FAILS(gpumat_sort_by_key(s, x.view, pairs.view, 0, x.view, pairs.view), GPUMAT_INVALID, "[129]",
           "[2]");
     FAILS(gpumat_sort_by_key(s, x.view, x.view, 0, x.view, x.view), GPUMAT_INVALID, "overlaps");

@@ -162,6 +162,38 @@ TEST(axes)
     OK(gpumat_scope_end(sc));
 }
 
+TEST(selection)
+{
+    const gpumat_array *a = begin(), *keys = I32(S(5), 7, 0, 7, 2, 0);
+    gpumat_array *values, *indices, *inverse, *counts;
+    gpumat_new_topk(sc, a, 2, -1, NULL, &values, &indices);
+    IS(values, GPUMAT_F32, S(2, 2), 3, 2, 6, 5);
+    IS(indices, GPUMAT_I64, S(2, 2), 2, 1, 2, 1);
+    IS(gpumat_new_quantile(sc, a, 0.25, GPUMAT_OVER(1)), GPUMAT_F32, S(2), 1.5, 4.5);
+    if (has_f64()) IS(gpumat_new_median(sc, keys, GPUMAT_OVER_ALL), GPUMAT_F64, SCALAR, 2);
+    REFUSED(gpumat_new_quantile(sc, a, 2, GPUMAT_OVER_ALL), "q is 2");
+
+    IS(gpumat_new_nonzero(sc, keys), GPUMAT_I64, S(3, 1), 0, 2, 3);
+    IS(gpumat_new_masked_select(sc, a, I32(S(2), 0, 9)), GPUMAT_F32, S(1, 3), 4, 5, 6);
+    REFUSED(gpumat_new_masked_select(sc, a, keys), "[5]", "[2, 3]");
+
+    IS(gpumat_new_histogram(sc, a, 0, 6, 3), GPUMAT_I64, S(3), 1, 2, 3);
+    IS(gpumat_new_histogram_between(sc, a, F32(S(3), 2, 3, 5)), GPUMAT_I64, S(2), 1, 3);
+    IS(gpumat_new_bincount(sc, keys, 3), GPUMAT_I64, S(8), 2, 0, 1, 0, 0, 0, 0, 2);
+    IS(gpumat_new_bincount(sc, keys, 9), GPUMAT_I64, S(9), 2);
+    REFUSED(gpumat_new_histogram(sc, a, 0, 6, 0), "at least one bin");
+
+    const gpumat_array *halves = gpumat_new_cast(sc, F32(S(2), 2, 4.5f), GPUMAT_F16);
+    IS(gpumat_new_searchsorted(sc, halves, a, GPUMAT_SEARCH_RIGHT), GPUMAT_I64, S(2, 3), 0, 1, 1, 1,
+       2, 2);
+    gpumat_new_unique(sc, keys, &values, &indices, &inverse, &counts);
+    IS(values, GPUMAT_I32, S(3), 0, 2, 7);
+    IS(indices, GPUMAT_I64, S(3), 1, 3, 0);
+    IS(inverse, GPUMAT_I64, S(5), 2, 0, 2, 1, 0);
+    IS(counts, GPUMAT_I64, S(3), 2, 1, 2);
+    OK(gpumat_scope_end(sc));
+}
+
 TEST(products)
 {
     const gpumat_array *a = begin(), *v = F32(S(3), 1, 0, -1), *t = gpumat_new_transpose(sc, a);

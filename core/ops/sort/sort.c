@@ -110,7 +110,8 @@ gpumat_status gpumat_argsort(gpumat_stream *stream, const gpumat_array *keys, in
     GPUMAT_TRY(check_keys(stream, arena.operation, keys, &axis));
     GPUMAT_TRY(array_check_output(stream, indices, arena.operation, "indices"));
     GPUMAT_TRY(operands_check_shapes(arena.operation, "keys", keys, "indices", indices));
-    GPUMAT_TRY(keys_check_indices(arena.operation, "indices", indices, keys->shape.extent[axis]));
+    GPUMAT_TRY(
+        operands_check_holds(arena.operation, "indices", indices, keys->shape.extent[axis] - 1));
     if (gpumat_array_count(keys) == 0) return GPUMAT_OK;
     return arena_release(&arena, argsort(&arena, keys, axis, indices));
 }

@@ -2,8 +2,6 @@
 
 #include "array/axes.h"
 
-#include <inttypes.h>
-
 gpumat_key_coding keys_coding(gpumat_dtype dtype, bool ties_floats)
 {
     static const int fraction_bits[] = {
@@ -35,18 +33,4 @@ gpumat_status keys_check_type(const char *operation, const char *name, const gpu
     if (kind != GPUMAT_KIND_NONE && kind != GPUMAT_KIND_COMPLEX) return GPUMAT_OK;
     return fail_with(GPUMAT_INVALID, "%s: %s must be of a real type, not %s", operation, name,
                      gpumat_dtype_name(keys->dtype));
-}
-
-gpumat_status keys_check_indices(const char *operation, const char *name,
-                                 const gpumat_array *indices, int64_t length)
-{
-    const gpumat_kind kind = gpumat_dtype_kind(indices->dtype);
-    const bool is_signed = kind == GPUMAT_KIND_SIGNED;
-    if (is_signed || kind == GPUMAT_KIND_UNSIGNED) {
-        const uint64_t largest = UINT64_MAX >> (64 - 8 * indices->item_bytes + is_signed);
-        if (length == 0 || (uint64_t)length - 1 <= largest) return GPUMAT_OK;
-    }
-    return fail_with(GPUMAT_INVALID,
-                     "%s: %s must be of an integer type that can number %" PRId64 " keys, not %s",
-                     operation, name, length, gpumat_dtype_name(indices->dtype));
 }

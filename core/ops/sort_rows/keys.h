@@ -15,8 +15,4 @@ gpumat_array keys_as_rows_of_bits(const gpumat_array *array, int32_t axis);
 /* Refuses a type that has no order. */
 gpumat_status keys_check_type(const char *operation, const char *name, const gpumat_array *keys);
 
-/* Refuses a type that cannot hold every position among `length` keys. */
-gpumat_status keys_check_indices(const char *operation, const char *name,
-                                 const gpumat_array *indices, int64_t length);
-
 #endif

@@ -1,0 +1,157 @@
+/* The selection kernels for codes of CODE_BITS bits. */
+#include "ops/select/simd/codes.h"
+
+#if CODE_BITS == 32
+#define SELECT_KERNELS SIMD(cpu_select_32)
+#else
+#define SELECT_KERNELS SIMD(cpu_select_64)
+#endif
+
+enum { PIVOT_SAMPLES = 16, PIVOT_MARGIN = 2 };
+
+/* Somewhere in the kth of `parts` equal parts, so that no pattern in the data can mislead. */
+SPECIALISED int64_t draw(int64_t length, int64_t parts, int64_t k)
+{
+    const uint64_t part = (uint64_t)(length / parts);
+    const uint64_t fraction =
+        (uint64_t)(length + k) * (uint64_t)(k + 1) * 0x9e3779b97f4a7c15U >> 48;
+    return k * (int64_t)part + (int64_t)(fraction * part >> 16);
+}
+
+static void sample(void *codes, int64_t count, const void *row, const gpumat_ranked_rows *of)
+{
+    gpumat_ranked_rows widened = *of;
+    widened.key_bytes = sizeof(code);
+    code keys[CPU_SELECT_BLOCK];
+    for (int64_t first = 0; first < count; first += CPU_SELECT_BLOCK) {
+        const int64_t length = cpu_min(CPU_SELECT_BLOCK, count - first);
+        for (int64_t k = 0; k < length; k++)
+            keys[k] = key_at(row, draw(of->length, count, first + k), of->key_bytes);
+        encode((code *)codes + first, keys, length, &widened);
+    }
+}
+
+static cpu_sifted sift(void *kept, const void *keys, int64_t count, const gpumat_ranked_rows *of,
+                       cpu_bracket bracket)
+{
+    const code low = (code)bracket.low, high = (code)bracket.high;
+    const bool keeps_all = low == 0 && high == of->coding.mask;
+    cpu_sifted sum = {0};
+    code block[CPU_SELECT_BLOCK];
+    for (int64_t first = 0; first < count; first += CPU_SELECT_BLOCK) {
+        const int64_t length = cpu_min(CPU_SELECT_BLOCK, count - first);
+        code *next = (code *)kept + sum.within, *codes = keeps_all ? next : block;
+        encode(codes, (const char *)keys + first * of->key_bytes, length, of);
+        add_tally(&sum, codes, length, low, high);
+        if (!keeps_all && low != high) keep(next, codes, length, low, high);
+    }
+    return sum;
+}
+
+static void sort_short(code *sorted, const code *codes, int64_t count)
+{
+    code ranks[CPU_SELECT_SHORT];
+    find_ranks(ranks, codes, count);
+    for (int64_t k = 0; k < count; k++) sorted[ranks[k]] = codes[k];
+}
+
+/* Two of the codes, which probably lie on either side of that rank. */
+static cpu_bracket choose_pivots(const code *codes, int64_t count, int64_t rank, int64_t margin)
+{
+    code drawn[PIVOT_SAMPLES], sorted[PIVOT_SAMPLES];
+    for (int64_t k = 0; k < PIVOT_SAMPLES; k++) drawn[k] = codes[draw(count, PIVOT_SAMPLES, k)];
+    sort_short(sorted, drawn, PIVOT_SAMPLES);
+    const int64_t middle = rank * PIVOT_SAMPLES / count;
+    return (cpu_bracket){sorted[cpu_max(middle - margin, 0)],
+                         sorted[cpu_min(middle + margin, PIVOT_SAMPLES - 1)]};
+}
+
+/* Quickselect that counts first, and then keeps only the part that holds the rank. */
+static cpu_ranked select_rank(void *given, int64_t count, int64_t rank)
+{
+    code *codes = given, ceiling = LAST_CODE; /* the least that was dropped from the top */
+    int64_t dropped = 0;                      /* from the bottom */
+    for (int64_t margin = PIVOT_MARGIN; count > CPU_SELECT_SHORT;) {
+        const cpu_bracket pivots = choose_pivots(codes, count, rank, margin);
+        const code low = (code)pivots.low, high = (code)pivots.high;
+        cpu_sifted found = {0};
+        add_tally(&found, codes, count, low, high);
+        const int64_t through = found.below + found.within;
+        /* Equal codes can keep two pivots from making headway, but never one. */
+        margin = found.within > count / 2 ? 0 : PIVOT_MARGIN;
+        if (rank < found.below) {
+            count = keep(codes, codes, count, 0, low - 1);
+            ceiling = low;
+            continue;
+        }
+        if (rank >= through) {
+            count = keep(codes, codes, count, high + 1, LAST_CODE);
+            dropped += through;
+            rank -= through;
+            continue;
+        }
+        if (rank + 1 == through) ceiling = lesser(ceiling, least_above(codes, count, high));
+        dropped += found.below;
+        if (low == high) return (cpu_ranked){low, rank + 1 == through ? ceiling : low, dropped};
+        count = keep(codes, codes, count, low, high);
+        rank -= found.below;
+    }
+
+    code sorted[CPU_SELECT_SHORT];
+    sort_short(sorted, codes, count);
+    int64_t less = rank;
+    while (less > 0 && sorted[less - 1] == sorted[rank]) less--;
+    return (cpu_ranked){sorted[rank], rank + 1 < count ? sorted[rank + 1] : ceiling,
+                        dropped + less};
+}
+
+static void find_least(void *least, const void *keys, int64_t count, const gpumat_ranked_rows *of,
+                       int64_t block_length)
+{
+    code codes[CPU_SELECT_BLOCK], *next = least;
+    for (int64_t first = 0; first < count; first += CPU_SELECT_BLOCK) {
+        const int64_t length = cpu_min(CPU_SELECT_BLOCK, count - first);
+        encode(codes, (const char *)keys + first * of->key_bytes, length, of);
+        for (int64_t at = 0; at < length; at += block_length)
+            *next++ = least_of(codes + at, cpu_min(block_length, length - at));
+    }
+}
+
+static void collect(cpu_collector *collector, const void *keys, int64_t count,
+                    const gpumat_ranked_rows *of, int64_t first)
+{
+    const code bound = (code)collector->bound;
+    int64_t ties_left = collector->ties_left, *next = collector->next, *const end = collector->end;
+    code codes[CPU_SELECT_BLOCK];
+    for (int64_t done = 0; done < count && next < end; done += CPU_SELECT_BLOCK) {
+        const int64_t length = cpu_min(CPU_SELECT_BLOCK, count - done);
+        encode(codes, (const char *)keys + done * of->key_bytes, length, of);
+        for (int64_t k = 0; k < length && next < end; k++) {
+            const bool ties = codes[k] == bound;
+            *next = first + done + k;
+            next += (codes[k] < bound) | (ties & (ties_left > 0));
+            ties_left -= ties;
+        }
+    }
+    collector->ties_left = ties_left;
+    collector->next = next;
+}
+
+static void order(uint8_t *positions, const void *keys, int64_t count, const gpumat_ranked_rows *of)
+{
+    code codes[GPUMAT_TOPK_MOST_SORTED], ranks[GPUMAT_TOPK_MOST_SORTED];
+    *(vector *)(codes + (count - 1) / LANES * LANES) = (vector){0};
+    encode(codes, keys, count, of);
+    find_ranks(ranks, codes, count);
+    for (int64_t k = 0; k < count; k++) positions[ranks[k]] = (uint8_t)k;
+}
+
+const cpu_select_kernels SELECT_KERNELS = {
+    .code_bytes = sizeof(code),
+    .sample = sample,
+    .sift = sift,
+    .select = select_rank,
+    .find_least = find_least,
+    .collect = collect,
+    .order = order,
+};

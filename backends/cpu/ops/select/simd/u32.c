@@ -1,0 +1,2 @@
+#define CODE_BITS 32
+#include "ops/select/simd/select.h"

@@ -1,0 +1,2 @@
+#define CODE_BITS 64
+#include "ops/select/simd/select.h"
