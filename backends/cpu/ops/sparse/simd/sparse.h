@@ -2,6 +2,7 @@
  * in order by one thread, so a result does not depend on the count of threads. */
 #include "ops/sparse/simd/numbers.h"
 #include "range.h"
+#include "simd/partial.h"
 
 enum {
     AT_ONCE = 4,   /* sums kept in registers at once: numbers, or vectors of them */
@@ -146,7 +147,8 @@ SPECIALISED void multiply_numbers(form f, const cpu_sparse_work *work, scales by
 
 /* An entry's two parts each scale the source's reals, and the two sums are joined at the end. */
 SPECIALISED void add_vectors(form f, const cpu_sparse_work *work, vector *by_re, vector *by_im,
-                             int64_t begin, int64_t end, int64_t i, int64_t column, int count)
+                             int64_t begin, int64_t end, int64_t i, int64_t column, int count,
+                             int64_t reals)
 {
     const int64_t item_bytes = REAL_BYTES << f.is_complex;
     for (int64_t k = begin; k < end; k++)
@@ -157,7 +159,8 @@ SPECIALISED void add_vectors(form f, const cpu_sparse_work *work, vector *by_re,
                 (const char *)work->source + (row * work->from.row_elems + column) * item_bytes;
             UNROLLED
             for (int v = 0; v < count; v++) {
-                const vector x = load(from + v * VECTOR_BYTES);
+                const vector x =
+                    reals == LANES ? load(from + v * VECTOR_BYTES) : load_first(from, reals);
                 by_re[v] = multiply_add(broadcast((const char *)&value.re), x, by_re[v]);
                 if (f.is_complex)
                     by_im[v] = multiply_add(broadcast((const char *)&value.im), x, by_im[v]);
@@ -165,9 +168,10 @@ SPECIALISED void add_vectors(form f, const cpu_sparse_work *work, vector *by_re,
         }
 }
 
-/* As multiply_numbers, for `count` vectors of columns, where the rows of both are contiguous. */
+/* As multiply_numbers, for `count` vectors of columns, where the rows of both are contiguous. A
+ * single vector may have fewer reals than lanes. */
 SPECIALISED void multiply_vectors(form f, const cpu_sparse_work *work, scales by, int64_t line,
-                                  int64_t i, int64_t column, int count)
+                                  int64_t i, int64_t column, int count, int64_t reals)
 {
     vector by_re[AT_ONCE] = {{0}}, by_im[AT_ONCE] = {{0}};
     const int64_t item_bytes = REAL_BYTES << f.is_complex;
@@ -176,7 +180,7 @@ SPECIALISED void multiply_vectors(form f, const cpu_sparse_work *work, scales by
     if (is_long(k, stop)) {
         vector re_parts[AT_ONCE] = {{0}}, im_parts[AT_ONCE] = {{0}};
         for (; stop - k > STRETCH; k += STRETCH) {
-            add_vectors(f, work, re_parts, im_parts, k, k + STRETCH, i, column, count);
+            add_vectors(f, work, re_parts, im_parts, k, k + STRETCH, i, column, count, reals);
             UNROLLED
             for (int v = 0; v < count; v++) {
                 settle_vector(&by_re[v], &re_parts[v]);
@@ -184,18 +188,19 @@ SPECIALISED void multiply_vectors(form f, const cpu_sparse_work *work, scales by
             }
         }
     }
-    add_vectors(f, work, by_re, by_im, k, stop, i, column, count);
+    add_vectors(f, work, by_re, by_im, k, stop, i, column, count, reals);
 
     char *to =
         (char *)work->target + ((line * f.height + i) * work->to.row_elems + column) * item_bytes;
     UNROLLED
     for (int v = 0; v < count; v++, to += VECTOR_BYTES) {
         if (!f.is_complex) {
-            const vector result = by.alpha.re * by_re[v];
-            store(to, by.reads_target ? result + by.beta.re * load(to) : result);
+            vector result = by.alpha.re * by_re[v];
+            if (by.reads_target) result += by.beta.re * load_first(to, reals);
+            store_first(to, result, reals);
             continue;
         }
-        for (int c = 0; c < LANES; c += 2)
+        for (int c = 0; c < reals; c += 2)
             finish(f, by, to, c / 2,
                    (number){by_re[v][c] - by_im[v][c + 1], by_re[v][c + 1] + by_im[v][c]});
     }
@@ -212,10 +217,18 @@ SPECIALISED void multiply_columns(form f, const cpu_sparse_work *given, int64_t 
         for (int64_t i = 0; i < f.height; i++) {
             int64_t column = 0;
             for (; column + AT_ONCE * step <= n; column += AT_ONCE * step)
-                multiply_vectors(f, work, by, line, i, column, AT_ONCE);
+                multiply_vectors(f, work, by, line, i, column, AT_ONCE, LANES);
             for (; column < whole; column += step)
-                multiply_vectors(f, work, by, line, i, column, 1);
+                multiply_vectors(f, work, by, line, i, column, 1, LANES);
         }
+
+    if (has_rows && n - whole > 1) {
+        const int64_t reals = ((n - whole) << f.is_complex) % LANES;
+        for (int64_t line = begin; line < end; line++)
+            for (int64_t i = 0; i < f.height; i++)
+                multiply_vectors(f, work, by, line, i, whole, 1, reals);
+        return;
+    }
 
     for (int64_t column = whole; column < n;) {
         const bool has_four = column + AT_ONCE <= n;
