@@ -6,15 +6,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum method { LU, CHOLESKY, LSTSQ, CG, BICGSTAB, UNNAMED } method;
+typedef enum method { LU, CHOLESKY, LSTSQ, MINNORM, CG, BICGSTAB, GMRES, UNNAMED } method;
 
 static const struct {
     const char *option, *title;
-} methods[] = {{"lu", "LU"},
-               {"cholesky", "Cholesky"},
-               {"lstsq", "least squares"},
-               {"cg", "conjugate gradients"},
-               {"bicgstab", "BiCGSTAB"}};
+    gpumat_iterative_method iteration;
+} methods[] = {{"lu", .title = "LU"},
+               {"cholesky", .title = "Cholesky"},
+               {"lstsq", .title = "least squares"},
+               {"minnorm", .title = "minimum-norm least squares"},
+               {"cg", "conjugate gradients", GPUMAT_CG},
+               {"bicgstab", "BiCGSTAB", GPUMAT_BICGSTAB},
+               {"gmres", "GMRES", GPUMAT_GMRES}};
+
+static const char *const preconditioners[] = {[GPUMAT_NO_PRECONDITIONER] = "none",
+                                              [GPUMAT_JACOBI] = "jacobi",
+                                              [GPUMAT_ILU0] = "ilu0",
+                                              [GPUMAT_ILUT] = "ilut",
+                                              [GPUMAT_IC0] = "ic0"};
 
 typedef struct problem {
     method named, used;
@@ -23,6 +32,7 @@ typedef struct problem {
     gpumat_sparse *sparse;
     gpumat_array *b, *x;
     int64_t iterations;
+    int32_t rank;
 } problem;
 
 /* ---- Options and operands ---- */
@@ -33,20 +43,46 @@ static outcome option_method(const arguments *given, method *out_method)
     *out_method = name ? LU : UNNAMED;
     while (*out_method < UNNAMED && strcmp(name, methods[*out_method].option) != 0) ++*out_method;
     if (!name || *out_method < UNNAMED) return DONE;
-    return misuse("--method wants lu, cholesky, lstsq, cg or bicgstab, not '%s'", name);
+    return misuse("--method wants lu, cholesky, lstsq, minnorm, cg, bicgstab or gmres, not '%s'",
+                  name);
+}
+
+static outcome option_preconditioner(const arguments *given, problem *p)
+{
+    const char *name = option_value(given, "--preconditioner");
+    if (!name) return DONE;
+    if (p->named == UNNAMED) p->named = GMRES;
+    if (p->named < CG)
+        return misuse("--preconditioner is for cg, bicgstab and gmres, not %s",
+                      methods[p->named].option);
+    for (size_t i = 0; i < sizeof preconditioners / sizeof *preconditioners; i++) {
+        p->limits.preconditioner = (gpumat_preconditioner)i;
+        if (strcmp(name, preconditioners[i]) == 0) return DONE;
+    }
+    return misuse("--preconditioner wants none, jacobi, ilu0, ilut or ic0, not '%s'", name);
+}
+
+/* A share lies between 0 and 1, and any other number is at least 1. */
+static outcome option_real(const arguments *given, const char *name, bool is_share,
+                           double *out_real)
+{
+    const char *text = option_value(given, name);
+    if (!text) return DONE;
+    char *end;
+    *out_real = strtod(text, &end);
+    if (!*end && (is_share ? *out_real > 0 && *out_real < 1 : *out_real >= 1)) return DONE;
+    return misuse("%s wants a number %s, not '%s'", name,
+                  is_share ? "between 0 and 1" : "of at least 1", text);
 }
 
 static outcome option_limits(const arguments *given, gpumat_iterative_options *limits)
 {
     limits->size_bytes = sizeof *limits;
     TRY(option_integer(given, "--iterations", 1, INT64_MAX, &limits->max_iterations));
-    const char *text = option_value(given, "--tolerance");
-    if (!text) return DONE;
-
-    char *end;
-    limits->tolerance = strtod(text, &end);
-    if (!*end && limits->tolerance > 0 && limits->tolerance < 1) return DONE;
-    return misuse("--tolerance wants a number between 0 and 1, not '%s'", text);
+    TRY(option_integer(given, "--restart", 1, INT64_MAX, &limits->restart));
+    TRY(option_real(given, "--tolerance", true, &limits->tolerance));
+    TRY(option_real(given, "--drop", true, &limits->drop_tolerance));
+    return option_real(given, "--fill", false, &limits->fill_factor);
 }
 
 static outcome check_shapes(const char *const *paths, gpumat_shape a, gpumat_shape b, method named)
@@ -58,8 +94,9 @@ static outcome check_shapes(const char *const *paths, gpumat_shape a, gpumat_sha
                     " rows, but it is %s",
                     paths[0], describe_shape(a).text, paths[1], a.extent[0],
                     describe_shape(b).text);
-    if (a.extent[0] == a.extent[1] || named == LSTSQ || named == UNNAMED) return DONE;
-    return fail("solve: %s needs a square matrix, but '%s' is %s; lstsq takes any",
+    if (a.extent[0] == a.extent[1] || named == LSTSQ || named == MINNORM || named == UNNAMED)
+        return DONE;
+    return fail("solve: %s needs a square matrix, but '%s' is %s; lstsq and minnorm take any",
                 methods[named].option, paths[0], describe_shape(a).text);
 }
 
@@ -85,7 +122,7 @@ static outcome load_problem(session *s, problem *p)
     shape.extent[0] = a.shape.extent[1];
     TRY(cast_array(s, dtype, array_order(p->b), &p->b));
     TRY(new_array(s, dtype, shape, GPUMAT_ROW_MAJOR, &p->x));
-    if (p->used >= CG || (a.list && p->used != LSTSQ))
+    if (p->used >= CG || (a.list && p->used < LSTSQ))
         return contents_to_sparse(s, &a, dtype, &p->sparse);
     TRY(contents_to_array(s, &a, &p->dense));
     return cast_array(s, dtype, array_order(p->dense), &p->dense);
@@ -96,7 +133,7 @@ static outcome load_problem(session *s, problem *p)
 static outcome iterate(session *s, problem *p)
 {
     gpumat_iterative_report report;
-    p->limits.method = p->used == CG ? GPUMAT_CG : GPUMAT_BICGSTAB;
+    p->limits.method = methods[p->used].iteration;
     CALL(gpumat_iterative_solve(s->stream, p->sparse, p->b, &p->limits, p->x, &report));
     p->iterations = report.iterations;
     return DONE;
@@ -116,8 +153,17 @@ static outcome solve_sparse(session *s, problem *p)
     return iterate(s, p);
 }
 
-static outcome solve_dense(session *s, const problem *p)
+static outcome find_shortest(session *s, problem *p)
 {
+    gpumat_array *rank;
+    TRY(new_array(s, GPUMAT_I32, GPUMAT_SCALAR_SHAPE, GPUMAT_ROW_MAJOR, &rank));
+    CALL(gpumat_minimum_norm_solve(s->stream, p->dense, p->b, NULL, p->x, rank));
+    return reported(gpumat_array_to_host(s->stream, rank, &p->rank, sizeof p->rank));
+}
+
+static outcome solve_dense(session *s, problem *p)
+{
+    if (p->used == MINNORM) return find_shortest(s, p);
     if (p->used == LU) return reported(gpumat_solve(s->stream, p->dense, p->b, p->x));
     if (p->used == LSTSQ) return reported(gpumat_least_squares(s->stream, p->dense, p->b, p->x));
 
@@ -209,6 +255,7 @@ static outcome report_residual(session *s, const problem *p)
     if (p->used >= CG)
         snprintf(effort, sizeof effort, " in %" PRId64 " iteration%s", p->iterations,
                  p->iterations == 1 ? "" : "s");
+    if (p->used == MINNORM) snprintf(effort, sizeof effort, ", with rank %" PRId32, p->rank);
     complain("solved by %s%s%s; relative residual %.3Lg",
              p->sparse && p->used < CG ? "sparse " : "", methods[p->used].title, effort,
              b > 0 ? residual / b : residual);
@@ -219,6 +266,7 @@ static outcome run(session *s)
 {
     problem p = {0};
     TRY(option_method(&s->given, &p.named));
+    TRY(option_preconditioner(&s->given, &p));
     TRY(option_limits(&s->given, &p.limits));
     TRY(load_problem(s, &p));
     TRY(p.sparse ? solve_sparse(s, &p) : solve_dense(s, &p));
@@ -236,13 +284,18 @@ const command solve_command = {
     .details =
         "The method is LU for a square matrix, and otherwise least squares. A .mtx file in\n"
         "coordinate form is sparse, and so is SciPy's .npz; without SuiteSparse, BiCGSTAB takes\n"
-        "the place of their LU.\n"
+        "the place of their LU. With only a preconditioner named, the method is GMRES.\n"
+        "minnorm takes a matrix of any rank, and gives the shortest of the closest solutions.\n"
         "The residual |B - A X| / |B| goes to standard error.\n",
     .options =
         (const option[]){
-            {"--method", "NAME", "lu, cholesky, lstsq, cg or bicgstab"},
-            {"--tolerance", "T", "where cg and bicgstab stop: 1e-8, or 1e-4 in single precision"},
-            {"--iterations", "N", "the most that they may take: ten for each row"},
+            {"--method", "NAME", "lu, cholesky, lstsq, minnorm, cg, bicgstab or gmres"},
+            {"--preconditioner", "NAME", "none, jacobi (the default), ilu0, ilut or ic0"},
+            {"--tolerance", "T", "where the iterations stop: 1e-8, or 1e-4 in single precision"},
+            {"--iterations", "N", "the most that there may be: ten for each row"},
+            {"--restart", "N", "gmres's iterations between two restarts: 30"},
+            {"--drop", "T", "ilut drops entries under this share of their row's largest: 1e-4"},
+            {"--fill", "F", "ilut's factors have at most this many times A's entries: 10"},
             {NULL, NULL, NULL},
         },
     .emits_array = true,

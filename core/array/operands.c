@@ -61,3 +61,14 @@ gpumat_status operands_check_apart(const char *operation, const char *first_name
     if (!first || !second || gpumat_array_overlap(first, second) == GPUMAT_APART) return GPUMAT_OK;
     return fail_with(GPUMAT_INVALID, "%s: %s overlaps %s", operation, first_name, second_name);
 }
+
+gpumat_shape result_shape_broadcast(gpumat_shape a, gpumat_shape b)
+{
+    gpumat_shape common = a.rank >= b.rank ? a : b;
+    const gpumat_shape *shorter = a.rank >= b.rank ? &b : &a;
+    for (int32_t axis = 0; axis < shorter->rank; axis++) {
+        int64_t *extent = &common.extent[common.rank - shorter->rank + axis];
+        if (*extent == 1) *extent = shorter->extent[axis];
+    }
+    return common;
+}

@@ -25,4 +25,7 @@ gpumat_status operands_check_apart(const char *operation, const char *first_name
                                    const gpumat_array *first, const char *second_name,
                                    const gpumat_array *second);
 
+/* What two shapes broadcast to, if they do. */
+gpumat_shape result_shape_broadcast(gpumat_shape a, gpumat_shape b);
+
 #endif

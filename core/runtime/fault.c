@@ -138,6 +138,9 @@ static gpumat_status report_breakdown(const char *subject, const gpumat_fault_re
         error_append("is rank deficient, or too ill-conditioned for its type: within "
                      "rounding, %s %" PRId64 " depends on those before it",
                      cause == GPUMAT_CAUSE_DEPENDENT_ROW ? "row" : "column", pivot);
+    else if (cause == GPUMAT_CAUSE_NOT_STORED)
+        error_append("has no entry at %s, for triplet %" PRId64,
+                     describe_list(record->extent, 2).text, pivot);
     else if (status == GPUMAT_SINGULAR)
         error_append("is singular: pivot %" PRId64 " is zero", pivot);
     else if (status == GPUMAT_INDEFINITE)

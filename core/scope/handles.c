@@ -101,6 +101,15 @@ gpumat_sparse *gpumat_new_sparse_convert(gpumat_scope *scope, const gpumat_spars
     return scope_own(scope, sparse, destroy_sparse);
 }
 
+gpumat_sparse *gpumat_new_sparse_add(gpumat_scope *scope, const gpumat_sparse *a,
+                                     const gpumat_sparse *b,
+                                     const gpumat_sparse_add_options *options)
+{
+    gpumat_sparse *sparse = NULL;
+    SCOPE_RUN(scope, gpumat_sparse_add(scope->stream, a, b, options, &sparse));
+    return scope_own(scope, sparse, destroy_sparse);
+}
+
 gpumat_plan *gpumat_new_matmul_plan(gpumat_scope *scope, const gpumat_matmul_spec *spec)
 {
     gpumat_plan *plan = NULL;
@@ -148,6 +157,22 @@ gpumat_plan *gpumat_new_iterative_plan(gpumat_scope *scope, const gpumat_sparse 
 {
     gpumat_plan *plan = NULL;
     SCOPE_RUN(scope, gpumat_iterative_plan(scope->runtime, a, options, &plan));
+    return scope_own(scope, plan, destroy_plan);
+}
+
+gpumat_plan *gpumat_new_matrix_free_plan(gpumat_scope *scope, const gpumat_operator *a,
+                                         const gpumat_iterative_options *options)
+{
+    gpumat_plan *plan = NULL;
+    SCOPE_RUN(scope, gpumat_matrix_free_plan(scope->runtime, a, options, &plan));
+    return scope_own(scope, plan, destroy_plan);
+}
+
+gpumat_plan *gpumat_new_assembly_plan(gpumat_scope *scope, const gpumat_array *rows,
+                                      const gpumat_array *columns, gpumat_sparse *matrix)
+{
+    gpumat_plan *plan = NULL;
+    SCOPE_RUN(scope, gpumat_assembly_plan(scope->stream, rows, columns, matrix, &plan));
     return scope_own(scope, plan, destroy_plan);
 }
 

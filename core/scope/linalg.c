@@ -175,3 +175,17 @@ void gpumat_new_svd(gpumat_scope *scope, const gpumat_array *a, gpumat_array **o
     scope_store(scope, values, out_values);
     scope_store(scope, vh, out_vh);
 }
+
+void gpumat_new_minimum_norm_solve(gpumat_scope *scope, const gpumat_array *a,
+                                   const gpumat_array *b,
+                                   const gpumat_minimum_norm_options *options, gpumat_array **out_x,
+                                   gpumat_array **out_rank)
+{
+    gpumat_array *x = new_solution(scope, "minimum_norm_solve", &a, &b), *rank = NULL;
+    if (x && out_rank)
+        rank =
+            gpumat_new_array(scope, GPUMAT_I32, result_shape_batch(x, b->shape.rank > 1 ? 2 : 1));
+    SCOPE_RUN(scope, gpumat_minimum_norm_solve(scope->stream, a, b, options, x, rank));
+    scope_store(scope, x, out_x);
+    scope_store(scope, rank, out_rank);
+}

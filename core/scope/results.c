@@ -14,17 +14,6 @@ gpumat_dtype result_dtype_of_solver(gpumat_dtype dtype)
     return gpumat_dtype_is_integral(dtype) ? GPUMAT_F64 : result_dtype(dtype, GPUMAT_F32);
 }
 
-gpumat_shape result_shape_broadcast(gpumat_shape a, gpumat_shape b)
-{
-    gpumat_shape common = a.rank >= b.rank ? a : b;
-    const gpumat_shape *shorter = a.rank >= b.rank ? &b : &a;
-    for (int32_t axis = 0; axis < shorter->rank; axis++) {
-        int64_t *extent = &common.extent[common.rank - shorter->rank + axis];
-        if (*extent == 1) *extent = shorter->extent[axis];
-    }
-    return common;
-}
-
 gpumat_shape result_shape_batch(const gpumat_array *array, int32_t dropped)
 {
     gpumat_shape shape = gpumat_array_shape(array);

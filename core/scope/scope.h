@@ -5,7 +5,7 @@
 #ifndef GPUMAT_SCOPE_SCOPE_H
 #define GPUMAT_SCOPE_SCOPE_H
 
-#include "array/array.h"
+#include "array/operands.h"
 
 #include <gpumat/gpumat.h>
 
@@ -50,9 +50,6 @@ gpumat_dtype result_dtype(gpumat_dtype a, gpumat_dtype b);
 
 /* f64 for integers, f32 for the 16-bit floats, and otherwise the type itself. */
 gpumat_dtype result_dtype_of_solver(gpumat_dtype dtype);
-
-/* What two shapes broadcast to, if they do. */
-gpumat_shape result_shape_broadcast(gpumat_shape a, gpumat_shape b);
 
 /* An array's axes but for the last few. */
 gpumat_shape result_shape_batch(const gpumat_array *array, int32_t dropped);

@@ -64,6 +64,7 @@
 #include "softmax.h"
 #include "sort.h"
 #include "sparse.h"
+#include "sparse_assembly.h"
 #include "sparse_blas.h"
 #include "stream.h"
 #include "transfer.h"

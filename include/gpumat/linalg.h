@@ -1,8 +1,8 @@
 /* Dense linear algebra: factorisations, solutions, eigenvalues and singular values.
  *
- * The arrays of a call are all f32, all f64, all complex64 or all complex128; but pivots are i32,
- * and eigenvalues, singular values and logarithms have the matching real type. Axes before those
- * shown are a batch: each output has them all, and inputs are broadcast to them. b and x are
+ * The arrays of a call are all f32, all f64, all complex64 or all complex128; but pivots and ranks
+ * are i32, and eigenvalues, singular values and logarithms have the matching real type. Axes before
+ * those shown are a batch: each output has them all, and inputs are broadcast to them. b and x are
  * [m, r] and [n, r], for r right-hand sides; they are vectors, [m] and [n], if x has fewer axes
  * than a. Below, k is min(m, n).
  *
@@ -95,6 +95,20 @@ GPUMAT_API gpumat_status gpumat_eigh(gpumat_stream *stream, const gpumat_array *
 GPUMAT_API gpumat_status gpumat_svd(gpumat_stream *stream, const gpumat_array *a, gpumat_array *u,
                                     gpumat_array *values, gpumat_array *vh);
 
+typedef struct gpumat_minimum_norm_options {
+    uint32_t size_bytes;
+    /* Singular values up to this share of the largest count as zero, as with NumPy's rcond. 0 for
+     * the type's epsilon times max(m, n). */
+    double cutoff;
+} gpumat_minimum_norm_options;
+
+/* The shortest x among those that bring a[m, n] x closest to b, for an a of any rank, by its SVD.
+ * Unless it is NULL, `rank` has one number for each a. Options may be NULL. */
+GPUMAT_API gpumat_status gpumat_minimum_norm_solve(gpumat_stream *stream, const gpumat_array *a,
+                                                   const gpumat_array *b,
+                                                   const gpumat_minimum_norm_options *options,
+                                                   gpumat_array *x, gpumat_array *rank);
+
 /* ---- Plans, for any of the above ---- */
 
 typedef enum gpumat_linalg_task {
@@ -111,7 +125,8 @@ typedef enum gpumat_linalg_task {
     GPUMAT_LINALG_QR = 10,
     GPUMAT_LINALG_QR_SOLVE = 11,
     GPUMAT_LINALG_EIGH = 12,
-    GPUMAT_LINALG_SVD = 13
+    GPUMAT_LINALG_SVD = 13,
+    GPUMAT_LINALG_MINIMUM_NORM_SOLVE = 14
 } gpumat_linalg_task;
 
 /* Inputs and outputs are in the order that the task's function takes them. A layout that is left
@@ -121,6 +136,7 @@ typedef struct gpumat_linalg_spec {
     gpumat_linalg_task task;
     gpumat_layout inputs[3], outputs[3];
     gpumat_triangular triangle; /* of a triangular solve */
+    double cutoff;              /* of a minimum-norm solve */
 } gpumat_linalg_spec;
 
 GPUMAT_API gpumat_status gpumat_linalg_plan(gpumat_runtime *runtime, const gpumat_linalg_spec *spec,

@@ -31,6 +31,7 @@
 #include "search.h"
 #include "selection.h"
 #include "softmax.h"
+#include "sparse_assembly.h"
 #include "sparse_blas.h"
 
 /* ---- Arrays and views ---- */
@@ -217,6 +218,10 @@ GPUMAT_API gpumat_array *gpumat_new_solve(gpumat_scope *scope, const gpumat_arra
                                           const gpumat_array *b);
 GPUMAT_API gpumat_array *gpumat_new_least_squares(gpumat_scope *scope, const gpumat_array *a,
                                                   const gpumat_array *b);
+GPUMAT_API void gpumat_new_minimum_norm_solve(gpumat_scope *scope, const gpumat_array *a,
+                                              const gpumat_array *b,
+                                              const gpumat_minimum_norm_options *options,
+                                              gpumat_array **out_x, gpumat_array **out_rank);
 GPUMAT_API gpumat_array *gpumat_new_triangular_solve(gpumat_scope *scope, const gpumat_array *a,
                                                      const gpumat_array *b,
                                                      gpumat_triangular triangle);
@@ -260,6 +265,18 @@ GPUMAT_API gpumat_sparse *gpumat_new_sparse_convert(gpumat_scope *scope,
                                                     const gpumat_sparse_options *options);
 GPUMAT_API gpumat_array *gpumat_new_sparse_to_dense(gpumat_scope *scope,
                                                     const gpumat_sparse *matrix);
+GPUMAT_API gpumat_array *gpumat_new_sparse_diagonal(gpumat_scope *scope,
+                                                    const gpumat_sparse *matrix, int64_t offset);
+GPUMAT_API gpumat_sparse *gpumat_new_sparse_add(gpumat_scope *scope, const gpumat_sparse *a,
+                                                const gpumat_sparse *b,
+                                                const gpumat_sparse_add_options *options);
+
+/* A new matrix with the entries of `pattern`, and only the triplets' values. */
+GPUMAT_API gpumat_sparse *gpumat_new_sparse_assemble(gpumat_scope *scope,
+                                                     const gpumat_sparse *pattern,
+                                                     const gpumat_array *rows,
+                                                     const gpumat_array *columns,
+                                                     const gpumat_array *values);
 GPUMAT_API gpumat_array *gpumat_new_spmv(gpumat_scope *scope, const gpumat_sparse *a,
                                          const gpumat_array *x);
 GPUMAT_API gpumat_array *gpumat_new_spmm(gpumat_scope *scope, const gpumat_sparse *a,
@@ -270,11 +287,15 @@ GPUMAT_API gpumat_array *gpumat_new_direct_solve(gpumat_scope *scope, const gpum
                                                  const gpumat_array *b,
                                                  const gpumat_direct_options *options);
 
-/* Starts from zero. Stopping short fails the scope, and leaves only the report. */
+/* These start from zero. Stopping short fails the scope, and leaves only the report. */
 GPUMAT_API gpumat_array *gpumat_new_iterative_solve(gpumat_scope *scope, const gpumat_sparse *a,
                                                     const gpumat_array *b,
                                                     const gpumat_iterative_options *options,
                                                     gpumat_iterative_report *out_report);
+GPUMAT_API gpumat_array *gpumat_new_matrix_free_solve(gpumat_scope *scope, const gpumat_operator *a,
+                                                      const gpumat_array *b,
+                                                      const gpumat_iterative_options *options,
+                                                      gpumat_iterative_report *out_report);
 
 /* ---- Plans, kernels and graphs ---- */
 
@@ -286,6 +307,11 @@ GPUMAT_API gpumat_plan *gpumat_new_spmm_plan(gpumat_scope *scope, const gpumat_s
 GPUMAT_API gpumat_plan *gpumat_new_spsm_plan(gpumat_scope *scope, const gpumat_spsm_spec *spec);
 GPUMAT_API gpumat_plan *gpumat_new_iterative_plan(gpumat_scope *scope, const gpumat_sparse *a,
                                                   const gpumat_iterative_options *options);
+GPUMAT_API gpumat_plan *gpumat_new_matrix_free_plan(gpumat_scope *scope, const gpumat_operator *a,
+                                                    const gpumat_iterative_options *options);
+GPUMAT_API gpumat_plan *gpumat_new_assembly_plan(gpumat_scope *scope, const gpumat_array *rows,
+                                                 const gpumat_array *columns,
+                                                 gpumat_sparse *matrix);
 GPUMAT_API gpumat_plan *gpumat_new_direct_plan(gpumat_scope *scope, const gpumat_sparse *a,
                                                const gpumat_direct_options *options);
 GPUMAT_API gpumat_module *gpumat_new_module_compile(gpumat_scope *scope, const char *source,

@@ -3,7 +3,7 @@
  * A matrix is held in canonical form: its entries are sorted, and none is repeated. Its structure
  * never changes, so threads may share the handle; its values may. Making or converting one checks
  * and sorts the structure on the host, so those calls wait for the stream and cannot be recorded.
- * Products and solves are in sparse_blas.h and iterative.h. */
+ * Sums are in sparse_assembly.h, and products and solves in sparse_blas.h and iterative.h. */
 #ifndef GPUMAT_SPARSE_H
 #define GPUMAT_SPARSE_H
 
@@ -81,6 +81,11 @@ GPUMAT_API gpumat_status gpumat_sparse_from_dense(gpumat_stream *stream, const g
 /* Queues the writing of every element of any view of the matrix's type and shape, and returns. */
 GPUMAT_API gpumat_status gpumat_sparse_to_dense(gpumat_stream *stream, const gpumat_sparse *matrix,
                                                 gpumat_array *dense);
+
+/* Queues diagonal[i] = matrix[i, i + offset], or for a negative offset matrix[i - offset, i], and
+ * returns. It is any vector of the matrix's type, and of the length that numpy.diagonal gives. */
+GPUMAT_API gpumat_status gpumat_sparse_diagonal(gpumat_stream *stream, const gpumat_sparse *matrix,
+                                                int64_t offset, gpumat_array *diagonal);
 
 /* These are borrowed from the matrix, and do not wait. The two arrays of indices are read-only. The
  * values may be written, by any operation: later runs of plans and graphs see the new ones. */

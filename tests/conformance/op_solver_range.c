@@ -170,10 +170,11 @@ TEST_EACH(iterative_solvers_reach_both_ends, DENSE_DTYPE_COUNT)
 {
     const gpumat_dtype dtype = dense_dtype_at(_i);
     dense_fix_layout(TEST_ROW_MAJOR);
-    for (int i = 0; i < (test_device_is_slow() ? 2 : 8); i++) {
+    for (int i = 0; i < (test_device_is_slow() ? 2 : 2 * 3 * 5); i++) {
+        if (i / 2 % 3 == GPUMAT_CG && i / 6 == GPUMAT_ILUT) continue;
         const gpumat_iterative_options options = {.size_bytes = sizeof options,
-                                                  .method = (gpumat_iterative_method)(i / 2 % 2),
-                                                  .preconditioner = (gpumat_preconditioner)(i / 4),
+                                                  .method = (gpumat_iterative_method)(i / 2 % 3),
+                                                  .preconditioner = (gpumat_preconditioner)(i / 6),
                                                   .tolerance = 64 * dense_epsilon(dtype)};
         const dense root = hadamard(dtype, 4, 4);
         const problem p = problem_for(dense_product(dense_adjoint(root), root), (scaling)(i % 2));

@@ -112,6 +112,20 @@ TEST(large_uneven_rows)
     check_uneven_rows(test_device_is_slow() ? 100 : 700, 500, 0.08);
 }
 
+/* On a GPU these are shares of many rows, of rows with chunks, of one row, and of pieces of one. */
+TEST_EACH(rows_of_every_length, 2)
+{
+    const int64_t lengths[] = {0, 3, 13, 14, 15, 200, 1, 650, 896, 897, 0, 7168, 7169, 2, 14400, 0};
+    const int64_t rows = (int64_t)LENGTH(lengths), columns = 14400;
+    test_sparse a = test_sparse_random(_i ? GPUMAT_COMPLEX64 : GPUMAT_F32, rows, columns, 0);
+    for (int64_t i = 0; i < rows; i++)
+        for (int64_t j = 0; j < lengths[i]; j++)
+            a.elements[i * columns + (j + 97 * i) % columns] = test_random_value(a.dtype);
+    test_sparse_store(&a, _i ? TEST_STORAGE_COUNT - 2 : GPUMAT_CSR);
+    test_spmm_check(&a, (test_sparse_case){.n = _i ? TEST_VECTOR : 2});
+    gpumat_sparse_destroy(a.matrix);
+}
+
 TEST(empty_products_scale_c)
 {
     static const int64_t shapes[][2] = {{0, 0}, {0, 6}, {6, 0}, {6, 6}};

@@ -312,6 +312,24 @@ TEST(spectra)
     OK(gpumat_scope_end(sc));
 }
 
+TEST(minimum_norm)
+{
+    (void)begin();
+    gpumat_array *x, *rank;
+    gpumat_new_minimum_norm_solve(sc, F32(S(2, 2), 1, 1, 1, 1), F32(S(2), 1, 3), NULL, &x, &rank);
+    skip_if_unavailable();
+    IS(x, GPUMAT_F32, S(2), 1, 1);
+    IS(rank, GPUMAT_I32, GPUMAT_SCALAR_SHAPE, 1);
+    OK(gpumat_scope_end(sc));
+}
+
+static gpumat_status copy_vector(void *user, gpumat_stream *stream, const gpumat_array *x,
+                                 gpumat_array *y)
+{
+    (void)user;
+    return gpumat_copy(stream, x, y);
+}
+
 TEST(sparse_matrices)
 {
     const gpumat_array *dense = begin(), *b = F32(S(2), 8, 12);
@@ -330,6 +348,17 @@ TEST(sparse_matrices)
     IS(gpumat_new_iterative_solve(
            sc, a, b, GPUMAT_OPTIONS(gpumat_iterative_options, .method = GPUMAT_CG), NULL),
        GPUMAT_F32, S(2), 1, 2);
+    IS(gpumat_new_sparse_diagonal(sc, wide, 1), GPUMAT_F32, S(2), 2, 6);
+    IS(gpumat_new_sparse_to_dense(sc, gpumat_new_sparse_add(sc, a, a, NULL)), GPUMAT_F32, S(2, 2),
+       8, 4, 4, 10);
+    IS(gpumat_new_sparse_to_dense(
+           sc, gpumat_new_sparse_assemble(sc, a, I32(S(1), 1), I32(S(2), 0, 0), b)),
+       GPUMAT_F32, S(2, 2), 0, 0, 20, 0);
+    const gpumat_operator identity = {sizeof identity, GPUMAT_F32, 2, .apply = copy_vector};
+    IS(gpumat_new_matrix_free_solve(sc, &identity, b, NULL, NULL), GPUMAT_F32, S(2), 8, 12);
+    ck_assert(gpumat_new_matrix_free_plan(sc, &identity, NULL));
+    ck_assert(gpumat_new_assembly_plan(sc, I32(S(1), 1), I32(S(1), 0),
+                                       gpumat_new_sparse_convert(sc, a, NULL)));
     const gpumat_array *x = gpumat_new_direct_solve(sc, a, b, NULL);
     skip_if_unavailable();
     IS(x, GPUMAT_F32, S(2), 1, 2);

@@ -26,3 +26,8 @@ OPERATION_SCENARIO(svd, "SVD")
     TRY(fixture_create_line(t, gpumat_dtype_part(t->dtype), &t->arrays[0]));
     return gpumat_svd(t->stream, t->x, NULL, t->arrays[0], NULL);
 }
+
+OPERATION_SCENARIO(minimum_norm, "minimum-norm least squares")
+{
+    return gpumat_minimum_norm_solve(t->stream, t->x, t->x, NULL, t->y, NULL);
+}

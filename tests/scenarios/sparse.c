@@ -13,6 +13,27 @@ OPERATION_SCENARIO(convert, "sparse conversions")
     return gpumat_sparse_to_dense(t->stream, t->sparse[1], t->y);
 }
 
+OPERATION_SCENARIO(add, "sparse sum, diagonal")
+{
+    TRY(sparsify(t));
+    TRY(gpumat_sparse_add(t->stream, t->sparse[0], t->sparse[0], NULL, &t->sparse[1]));
+    TRY(gpumat_array_select(t->y, 0, 0, &t->arrays[0]));
+    return gpumat_sparse_diagonal(t->stream, t->sparse[1], 0, t->arrays[0]);
+}
+
+OPERATION_SCENARIO(assemble, "sparse assembly")
+{
+    TRY(sparsify(t));
+    TRY(fixture_create_line(t, GPUMAT_I32, &t->arrays[0]));
+    TRY(gpumat_clear(t->stream, t->arrays[0]));
+    TRY(gpumat_array_select(t->x, 0, 0, &t->arrays[1]));
+    TRY(gpumat_sparse_assemble(t->stream, t->arrays[0], t->arrays[0], t->arrays[1], NULL,
+                               t->sparse[0]));
+    TRY(gpumat_assembly_plan(t->stream, t->arrays[0], t->arrays[0], t->sparse[0], &t->plan));
+    TRY(gpumat_assembly_run(t->stream, t->plan, t->arrays[1], NULL));
+    return gpumat_sparse_to_dense(t->stream, t->sparse[0], t->y);
+}
+
 OPERATION_SCENARIO(spmm, "sparse product")
 {
     TRY(sparsify(t));
@@ -34,6 +55,22 @@ OPERATION_SCENARIO(iterate, "iterative solve")
     TRY(gpumat_array_select(t->y, 0, 0, &t->arrays[0]));
     return gpumat_iterative_solve(t->stream, t->sparse[0], t->arrays[0], &roughly, t->arrays[0],
                                   NULL);
+}
+
+static gpumat_status multiply(void *matrix, gpumat_stream *stream, const gpumat_array *x,
+                              gpumat_array *y)
+{
+    return gpumat_spmv(stream, matrix, x, y);
+}
+
+OPERATION_SCENARIO(precondition, "matrix-free GMRES with ILU")
+{
+    const gpumat_iterative_options options = {sizeof options, GPUMAT_GMRES, GPUMAT_ILUT,
+                                              .tolerance = 0.01};
+    TRY(sparsify(t));
+    const gpumat_operator a = {sizeof a, t->dtype, t->side, multiply, t->sparse[0], t->sparse[0]};
+    TRY(gpumat_array_select(t->y, 0, 0, &t->arrays[0]));
+    return gpumat_matrix_free_solve(t->stream, &a, t->arrays[0], &options, t->arrays[0], NULL);
 }
 
 OPERATION_SCENARIO(direct, "sparse direct solve")

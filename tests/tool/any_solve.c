@@ -46,6 +46,28 @@ TEST(methods_that_need_no_library)
     RUN("gpumat solve sparse.mtx b.npy --method cg --tolerance 0.5 2>&1", 0, "in 1 iteration;");
 }
 
+TEST(gmres_and_preconditioners)
+{
+    write_definite_system();
+    expect_solved("", "sparse.mtx two.npy --method gmres --preconditioner none", "GMRES in 3 ", 6);
+    expect_solved("", "sparse.mtx b.npy --method cg --preconditioner ic0", "in 1 iteration;", 3);
+    MTX("hollow.mtx", "coordinate real general\n3 3 4\n1 2 3\n2 1 2\n2 3 5\n3 1 22\n");
+    expect_solved("", "hollow.mtx b.npy --preconditioner ilut --fill 3", "GMRES in 1 ", 3);
+    RUN("gpumat solve hollow.mtx b.npy --preconditioner ilu0", 1, "row 0", "ilut");
+    RUN("gpumat solve sparse.mtx b.npy --preconditioner amg", 2, "'amg'");
+    RUN("gpumat solve sparse.mtx b.npy --method lu --preconditioner ilut", 2, "not lu");
+    RUN("gpumat solve sparse.mtx b.npy --fill 0.5", 2, "--fill", "'0.5'");
+}
+
+TEST(minnorm_takes_any_rank)
+{
+    MTX("twice.mtx", "coordinate real general\n3 2 4\n1 1 1\n1 2 2\n3 1 2\n3 2 4\n");
+    NPY("b.npy", "<f8", "3,", double, 5, 0, 10);
+    if (strstr(RUN("gpumat solve twice.mtx b.npy --method minnorm 2>&1; true", 0, ""), "LAPACK"))
+        test_skip("LAPACK is missing");
+    expect_solved("", "twice.mtx b.npy --method minnorm", "with rank 1;", 2);
+}
+
 TEST(sparse_factorisations)
 {
     write_definite_system();

@@ -1,4 +1,5 @@
 /* The one-shot functions. */
+#include "base/options.h"
 #include "elementwise/copy.h"
 #include "ops/linalg/problem.h"
 #include "ops/plan.h"
@@ -98,8 +99,8 @@ gpumat_status gpumat_triangular_solve(gpumat_stream *stream, const gpumat_array 
                                       const gpumat_array *b, gpumat_triangular triangle,
                                       gpumat_array *x)
 {
-    return run_call(stream,
-                    (linalg_call){GPUMAT_LINALG_TRIANGULAR_SOLVE, triangle, {a, b, NULL, x}});
+    return run_call(
+        stream, (linalg_call){GPUMAT_LINALG_TRIANGULAR_SOLVE, triangle, .arrays = {a, b, NULL, x}});
 }
 
 gpumat_status gpumat_inverse(gpumat_stream *stream, const gpumat_array *a, gpumat_array *inverse)
@@ -164,4 +165,16 @@ gpumat_status gpumat_svd(gpumat_stream *stream, const gpumat_array *a, gpumat_ar
                          gpumat_array *values, gpumat_array *vh)
 {
     return RUN(stream, GPUMAT_LINALG_SVD, a, NULL, NULL, u, values, vh);
+}
+
+gpumat_status gpumat_minimum_norm_solve(gpumat_stream *stream, const gpumat_array *a,
+                                        const gpumat_array *b,
+                                        const gpumat_minimum_norm_options *options, gpumat_array *x,
+                                        gpumat_array *rank)
+{
+    gpumat_minimum_norm_options known;
+    GPUMAT_TRY(options_read("minimum_norm_solve", options, &known, sizeof known));
+    return run_call(stream, (linalg_call){.task = GPUMAT_LINALG_MINIMUM_NORM_SOLVE,
+                                          .arrays = {a, b, NULL, x, rank},
+                                          .cutoff = known.cutoff});
 }

@@ -71,7 +71,8 @@ static gpumat_status build(linalg_plan *plan, const gpumat_linalg_spec *spec)
     gpumat_plan_info *info = &plan->base.info;
     info->operation = linalg_signatures[spec->task].name;
     copy_string(info->reason, sizeof info->reason, "there is nothing to factor or solve");
-    plan->model = (linalg_call){.task = spec->task, .triangle = spec->triangle};
+    plan->model =
+        (linalg_call){.task = spec->task, .triangle = spec->triangle, .cutoff = spec->cutoff};
     for (int i = 0; i < OUTPUTS; i++) {
         GPUMAT_TRY(make_model(plan, i, &spec->inputs[i]));
         GPUMAT_TRY(make_model(plan, OUTPUTS + i, &spec->outputs[i]));

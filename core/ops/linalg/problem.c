@@ -163,6 +163,9 @@ static gpumat_status check_options(const analysis *x)
 {
     const linalg_call *call = x->call;
     GPUMAT_TRY(triangle_check(x->operation, call->triangle));
+    if (!(call->cutoff >= 0 && call->cutoff < 1))
+        return fail_with(GPUMAT_INVALID, "%s: the cutoff is %g, but must be from 0 up to 1",
+                         x->operation, call->cutoff);
     if (call->task == GPUMAT_LINALG_SVD && !call->arrays[OUTPUTS] != !call->arrays[OUTPUTS + 2])
         return fail_with(GPUMAT_INVALID, "svd: give both u and vh, or neither");
     return GPUMAT_OK;
@@ -182,7 +185,7 @@ gpumat_status linalg_problem_build(const gpumat_stream *stream, const linalg_cal
     read_extents(&x);
     GPUMAT_TRY(check_limits(&x));
 
-    *problem = (linalg_problem){.triangle = call->triangle};
+    *problem = (linalg_problem){.triangle = call->triangle, .cutoff = call->cutoff};
     for (int place = 0; place < PLACES; place++) {
         if (!call->arrays[place]) continue;
         GPUMAT_TRY(check_type(&x, place));

@@ -13,12 +13,14 @@ typedef struct linalg_call {
     gpumat_linalg_task task;
     gpumat_triangular triangle;
     const gpumat_array *arrays[GPUMAT_LINALG_PLACES]; /* NULL if absent */
+    double cutoff;
 } linalg_call;
 
 /* Each operand has all the batch axes, then rows and columns: a vector is a column, and a number is
  * 1 by 1. One that is absent has no type. */
 typedef struct linalg_problem {
     gpumat_triangular triangle;
+    double cutoff;
     gpumat_array inputs[GPUMAT_LINALG_OUTPUTS], outputs[GPUMAT_LINALG_OUTPUTS];
 } linalg_problem;
 
@@ -41,7 +43,7 @@ typedef struct linalg_signature {
     linalg_parameter inputs[GPUMAT_LINALG_OUTPUTS], outputs[GPUMAT_LINALG_OUTPUTS];
 } linalg_signature;
 
-enum { GPUMAT_LINALG_TASK_COUNT = GPUMAT_LINALG_SVD + 1 };
+enum { GPUMAT_LINALG_TASK_COUNT = GPUMAT_LINALG_MINIMUM_NORM_SOLVE + 1 };
 extern const linalg_signature linalg_signatures[GPUMAT_LINALG_TASK_COUNT];
 
 static inline const linalg_parameter *linalg_parameter_at(gpumat_linalg_task task, int place)

@@ -6,6 +6,7 @@
 #define OPTIONAL(label, letters) {.name = (label), .axes = (letters), .is_optional = true}
 #define REALS(label, letters) {.name = (label), .axes = (letters), .holds = GPUMAT_HOLDS_REALS}
 #define PIVOTS {.name = "pivots", .axes = "k", .holds = GPUMAT_HOLDS_INDICES}
+#define RANK {.name = "rank", .axes = "", .holds = GPUMAT_HOLDS_INDICES, .is_optional = true}
 #define B REUSED("b", "mr")
 #define X ARRAY("x", "nr")
 
@@ -37,5 +38,7 @@ const linalg_signature linalg_signatures[GPUMAT_LINALG_TASK_COUNT] = {
     [GPUMAT_LINALG_EIGH] = {"eigh", task_eigh,
         {ARRAY("a", "nn")}, {REALS("values", "n"), OPTIONAL("vectors", "nn")}},
     [GPUMAT_LINALG_SVD] = {"svd", task_svd,
-        {ARRAY("a", "mn")}, {OPTIONAL("u", "mp"), REALS("values", "k"), OPTIONAL("vh", "qn")}}};
+        {ARRAY("a", "mn")}, {OPTIONAL("u", "mp"), REALS("values", "k"), OPTIONAL("vh", "qn")}},
+    [GPUMAT_LINALG_MINIMUM_NORM_SOLVE] = {"minimum_norm_solve", task_minimum_norm_solve,
+        {ARRAY("a", "mn"), B}, {X, RANK}}};
 /* clang-format on */

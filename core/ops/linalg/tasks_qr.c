@@ -11,7 +11,7 @@ static gpumat_status factor(linalg_job *job, linalg_reflectors *qr)
     return linalg_qr(job, qr);
 }
 
-static gpumat_status finish(linalg_job *job, const linalg_scaling *scaling,
+gpumat_status linalg_finish(linalg_job *job, const linalg_scaling *scaling,
                             const gpumat_array *info, gpumat_fault_cause cause,
                             const gpumat_array *solution, const gpumat_array *x)
 {
@@ -43,11 +43,11 @@ gpumat_status task_qr(linalg_job *job, const linalg_problem *p)
     if (is_empty(&r)) return GPUMAT_OK;
     const gpumat_array top = row_range(&qr.a, 0, rows_of(&r));
     GPUMAT_TRY(linalg_extract(job, GPUMAT_PART_UPPER, &top, &r));
-    return finish(job, &scaling, &scaling.verdicts, GPUMAT_CAUSE_NOT_FINITE, &r, &p->outputs[1]);
+    return linalg_finish(job, &scaling, &scaling.verdicts, GPUMAT_CAUSE_NOT_FINITE, &r,
+                         &p->outputs[1]);
 }
 
-/* A scaled copy of b for each x. */
-static gpumat_status load_sides(linalg_job *job, const gpumat_array *b, const gpumat_array *x,
+gpumat_status linalg_load_sides(linalg_job *job, const gpumat_array *b, const gpumat_array *x,
                                 linalg_scaling *scaling, gpumat_array *out_sides)
 {
     GPUMAT_TRY(
@@ -63,13 +63,13 @@ gpumat_status task_qr_solve(linalg_job *job, const linalg_problem *p)
     linalg_triangle r = {.is_upper = true};
     GPUMAT_TRY(linalg_input(job, &p->inputs[0], GPUMAT_NEED_ROWS_OR_COLUMNS, &q));
     GPUMAT_TRY(linalg_input(job, &p->inputs[1], GPUMAT_NEED_ROWS_OR_COLUMNS, &r.a));
-    GPUMAT_TRY(load_sides(job, &p->inputs[2], &p->outputs[0], &scaling, &b));
+    GPUMAT_TRY(linalg_load_sides(job, &p->inputs[2], &p->outputs[0], &scaling, &b));
     GPUMAT_TRY(linalg_scratch_like(job, &p->outputs[0], &x));
     GPUMAT_TRY(linalg_check_rank(job, &r.a, rows_of(&q), &info));
     const gpumat_array transposed = transpose_of(&q);
     GPUMAT_TRY(linalg_multiply(job, (linalg_form){.conjugate_a = true}, &transposed, &b, &x));
     GPUMAT_TRY(linalg_triangular_solve(job, &r, &x));
-    return finish(job, &scaling, &info, GPUMAT_CAUSE_DEPENDENT_COLUMN, &x, &p->outputs[0]);
+    return linalg_finish(job, &scaling, &info, GPUMAT_CAUSE_DEPENDENT_COLUMN, &x, &p->outputs[0]);
 }
 
 /* x = inverse(R) Q^H b, where a = Q R. */
@@ -81,7 +81,7 @@ static gpumat_status fit_closest(linalg_job *job, const linalg_problem *p)
     linalg_scaling scaling = {0};
     GPUMAT_TRY(linalg_scratch_copy(job, a, &qr.a));
     GPUMAT_TRY(linalg_scale_columns(job, &qr.a, &scaling));
-    GPUMAT_TRY(load_sides(job, b, x, &scaling, &sides));
+    GPUMAT_TRY(linalg_load_sides(job, b, x, &scaling, &sides));
     GPUMAT_TRY(factor(job, &qr));
 
     const linalg_triangle r = {row_range(&qr.a, 0, rows_of(x)), .is_upper = true};
@@ -89,7 +89,7 @@ static gpumat_status fit_closest(linalg_job *job, const linalg_problem *p)
     GPUMAT_TRY(linalg_check_rank(job, &r.a, rows_of(a), &info));
     GPUMAT_TRY(linalg_qr_apply(job, &qr, true, &sides));
     GPUMAT_TRY(linalg_triangular_solve(job, &r, &solution));
-    return finish(job, &scaling, &info, GPUMAT_CAUSE_DEPENDENT_COLUMN, &solution, x);
+    return linalg_finish(job, &scaling, &info, GPUMAT_CAUSE_DEPENDENT_COLUMN, &solution, x);
 }
 
 /* x = Q inverse(R^H) b, where a^H = Q R. */
@@ -116,7 +116,7 @@ static gpumat_status find_shortest(linalg_job *job, const linalg_problem *p)
     GPUMAT_TRY(linalg_check_rank(job, &r, n, &info));
     GPUMAT_TRY(linalg_triangular_solve(job, &adjoint, &top));
     GPUMAT_TRY(linalg_qr_apply(job, &qr, false, &x));
-    return finish(job, &scaling, &info, GPUMAT_CAUSE_DEPENDENT_ROW, &x, &p->outputs[0]);
+    return linalg_finish(job, &scaling, &info, GPUMAT_CAUSE_DEPENDENT_ROW, &x, &p->outputs[0]);
 }
 
 gpumat_status task_least_squares(linalg_job *job, const linalg_problem *p)

@@ -1,7 +1,6 @@
 /* Making a canonical matrix of sorted entries: repeated ones are added, and blocks are formed. */
 #include "ops/sparse/host.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 static inline int64_t block_of(const sparse_entry *entry, int64_t block_elems)
@@ -29,12 +28,6 @@ static gpumat_status complete_layout(const char *operation, const sparse_entry *
                        &bytes);
 }
 
-static inline double part_at(gpumat_dtype dtype, const void *parts, int64_t at)
-{
-    const bool is_single = gpumat_dtype_part(dtype) == GPUMAT_F32;
-    return is_single ? ((const float *)parts)[at] : ((const double *)parts)[at];
-}
-
 /* How many entries from this one on are for the same element. */
 static inline int64_t count_repeats(const sparse_entry *entry, const sparse_entry *end)
 {
@@ -43,34 +36,19 @@ static inline int64_t count_repeats(const sparse_entry *entry, const sparse_entr
     return next - entry;
 }
 
-/* Kahan's summation, in a type whose range no sum can leave. */
-static long double sum_of_part(gpumat_dtype dtype, const void *values, const sparse_entry *entries,
-                               int64_t count, int64_t part)
-{
-    const int64_t parts = gpumat_dtype_is_complex(dtype) ? 2 : 1;
-    long double total = part_at(dtype, values, entries->position * parts + part), lost = 0;
-    for (int64_t i = 1; i < count; i++) {
-        const long double term = part_at(dtype, values, entries[i].position * parts + part) - lost;
-        const long double sum = total + term;
-        lost = isfinite(sum) ? (sum - total) - term : 0;
-        total = sum;
-    }
-    return total;
-}
-
 static inline void set_value(gpumat_dtype dtype, void *target, int64_t to, const void *values,
                              const sparse_entry *entries, int64_t count)
 {
-    const int64_t parts = gpumat_dtype_is_complex(dtype) ? 2 : 1, from = entries->position * parts;
+    const int64_t parts = sparse_parts(dtype), from = entries->position * parts;
     for (int64_t part = 0; part < parts; part++) {
-        if (gpumat_dtype_part(dtype) == GPUMAT_F32)
-            ((float *)target)[to * parts + part] =
-                count == 1 ? ((const float *)values)[from + part]
-                           : (float)sum_of_part(dtype, values, entries, count, part);
-        else
-            ((double *)target)[to * parts + part] =
-                count == 1 ? ((const double *)values)[from + part]
-                           : (double)sum_of_part(dtype, values, entries, count, part);
+        if (count == 1) {
+            part_set(target, dtype, to * parts + part, part_get(values, dtype, from + part));
+            continue;
+        }
+        wide_sum sum = {-0.0, 0};
+        for (int64_t i = 0; i < count; i++)
+            wide_sum_add(&sum, part_get(values, dtype, entries[i].position * parts + part));
+        wide_sum_store(&sum, target, dtype, to * parts + part);
     }
 }
 
@@ -103,6 +81,11 @@ static void fill(const host_sparse *target, const sparse_entry *entries, int64_t
 gpumat_status host_sparse_assemble(const char *operation, const host_sparse *source,
                                    host_sparse *target)
 {
+    if (host_sparse_can_regroup(source, &target->layout)) {
+        target->layout = sparse_regrouped(source, &target->layout);
+        GPUMAT_TRY(host_sparse_allocate(operation, target));
+        return host_sparse_regroup(operation, source, target);
+    }
     const int64_t entry_count = sparse_value_count(&source->layout);
     sparse_entry *entries;
     GPUMAT_TRY(entries_sort(operation, source, &target->layout, &entries));

@@ -34,10 +34,7 @@ gpumat_status gpumat_sparse_convert(gpumat_stream *stream, const gpumat_sparse *
     GPUMAT_TRY(apply_options(stream, operation, options, &wanted));
 
     host_sparse host;
-    gpumat_status status = sparse_fetch_structure(stream, operation, source, &host);
-    host.layout.dtype = wanted.dtype;
-    if (status == GPUMAT_OK)
-        status = sparse_fetch(stream, operation, source->values, wanted.dtype, &host.values);
+    gpumat_status status = sparse_fetch_matrix(stream, operation, source, wanted.dtype, &host);
     if (status == GPUMAT_OK)
         status = sparse_assemble(stream, operation, &host, &wanted, out_matrix);
     host_sparse_free(&host);
@@ -94,7 +91,7 @@ gpumat_status gpumat_sparse_from_dense(gpumat_stream *stream, const gpumat_array
         .dtype = dense->dtype, .rows = dense->shape.extent[0], .columns = dense->shape.extent[1]};
     GPUMAT_TRY(apply_options(stream, operation, options, &wanted));
 
-    host_sparse csr = {.layout = wanted};
+    host_sparse csr = {.layout = wanted, .is_canonical = true};
     csr.layout.format = GPUMAT_CSR;
     csr.layout.block_rows = csr.layout.block_columns = 1;
     char *elements = NULL;

@@ -13,6 +13,13 @@ gpumat_shape sparse_values_shape(const gpumat_sparse_layout *layout)
     return GPUMAT_SHAPE(layout->count, layout->block_rows, layout->block_columns);
 }
 
+int64_t sparse_diagonal_length(const gpumat_sparse_layout *layout, int64_t offset)
+{
+    return max_i64(offset < 0 ? min_i64(layout->rows + offset, layout->columns)
+                              : min_i64(layout->rows, layout->columns - offset),
+                   0);
+}
+
 gpumat_dtype sparse_narrowest(const gpumat_sparse_layout *layout)
 {
     const int64_t largest = max_i64(layout->count, max_i64(layout->rows, layout->columns));
@@ -44,6 +51,7 @@ gpumat_status host_sparse_allocate(const char *operation, host_sparse *matrix)
 
 void host_sparse_free(host_sparse *matrix)
 {
+    if (matrix->is_borrowed) return;
     free(matrix->outer);
     free(matrix->inner);
     free(matrix->values);

@@ -6,10 +6,17 @@
 
 #include <gpumat/sparse.h>
 
+#include <math.h>
+
+/* For a loop that is compiled once for each of the types that its callers give as constants. */
+#define SPARSE_INLINE static inline __attribute__((always_inline))
+
 /* The layout has been checked, so its blocks are at least 1 by 1. */
 typedef struct host_sparse {
     gpumat_sparse_layout layout;
     void *outer, *inner, *values;
+    bool is_canonical; /* false if that is not known */
+    bool is_borrowed;  /* so the arrays are not to be freed */
 } host_sparse;
 
 static inline int64_t index_get(const void *list, gpumat_dtype dtype, int64_t at)
@@ -25,7 +32,56 @@ static inline void index_set(void *list, gpumat_dtype dtype, int64_t at, int64_t
         ((int64_t *)list)[at] = index;
 }
 
+/* Values are seen as real parts, one or two to each. */
+static inline int64_t sparse_parts(gpumat_dtype dtype)
+{
+    return dtype == GPUMAT_COMPLEX64 || dtype == GPUMAT_COMPLEX128 ? 2 : 1;
+}
+
+static inline double part_get(const void *values, gpumat_dtype dtype, int64_t at)
+{
+    const bool is_single = dtype == GPUMAT_F32 || dtype == GPUMAT_COMPLEX64;
+    return is_single ? ((const float *)values)[at] : ((const double *)values)[at];
+}
+
+static inline void part_set(void *values, gpumat_dtype dtype, int64_t at, double part)
+{
+    if (dtype == GPUMAT_F32 || dtype == GPUMAT_COMPLEX64)
+        ((float *)values)[at] = (float)part;
+    else
+        ((double *)values)[at] = part;
+}
+
+/* Kahan's summation of repeated entries, in a type whose range no sum can leave. It starts at -0.
+ */
+typedef struct wide_sum {
+    long double total, lost;
+} wide_sum;
+
+static inline void wide_sum_add(wide_sum *sum, double part)
+{
+    const long double term = part - sum->lost, total = sum->total + term;
+    sum->lost = isfinite(total) ? (total - sum->total) - term : 0;
+    sum->total = total;
+}
+
+static inline void wide_sum_store(const wide_sum *sum, void *values, gpumat_dtype dtype, int64_t at)
+{
+    part_set(values, dtype, at, dtype_needs_f64(dtype) ? (double)sum->total : (float)sum->total);
+}
+
 /* ---- Layouts ---- */
+
+/* The same matrix in a format with no blocks, and with its index type left open. */
+static inline gpumat_sparse_layout sparse_layout_as(const gpumat_sparse_layout *layout,
+                                                    gpumat_sparse_format format)
+{
+    gpumat_sparse_layout other = *layout;
+    other.format = format;
+    other.index_dtype = 0;
+    other.block_rows = other.block_columns = 1;
+    return other;
+}
 
 /* A line is what the outer array counts: a column of CSC, a row of blocks of BSR, or else a row. */
 static inline int64_t sparse_line_count(const gpumat_sparse_layout *layout)
@@ -54,6 +110,8 @@ static inline int64_t sparse_value_count(const gpumat_sparse_layout *layout)
 }
 
 gpumat_shape sparse_values_shape(const gpumat_sparse_layout *layout);
+
+int64_t sparse_diagonal_length(const gpumat_sparse_layout *layout, int64_t offset);
 
 /* i32 if that holds the layout's indices and offsets, else i64. */
 gpumat_dtype sparse_narrowest(const gpumat_sparse_layout *layout);
@@ -105,5 +163,21 @@ gpumat_status entries_sort(const char *operation, const host_sparse *source,
  * and shape; the count is filled in, and so is an index type of 0. Free it even on failure. */
 gpumat_status host_sparse_assemble(const char *operation, const host_sparse *source,
                                    host_sparse *target);
+
+/* The same, much faster, where it can be done: into arrays that the caller has made, with i32
+ * indices and room for every entry of the source. */
+bool host_sparse_can_regroup(const host_sparse *source, const gpumat_sparse_layout *wanted);
+gpumat_status host_sparse_regroup(const char *operation, const host_sparse *source,
+                                  host_sparse *target);
+
+/* The layout of those arrays. */
+static inline gpumat_sparse_layout sparse_regrouped(const host_sparse *source,
+                                                    const gpumat_sparse_layout *wanted)
+{
+    gpumat_sparse_layout room = *wanted;
+    room.index_dtype = GPUMAT_I32;
+    room.count = source->layout.count;
+    return room;
+}
 
 #endif

@@ -6,8 +6,6 @@
 #include "ops/sparse/operands.h"
 #include "ops/sparse/tables.h"
 
-enum { GPUMAT_SPARSE_LANES = 128 }; /* as in matrix.gk */
-
 /* Give the first three members and zero the rest. */
 typedef struct sparse_job {
     const char *operation;

@@ -4,11 +4,15 @@
 
 #include "ops/sparse/host.h"
 
+enum { GPUMAT_SPARSE_LANES = 128, SHARE_WORDS = 4 }; /* as in matrix.gk and shares.gk */
+
 /* Lists of one index type on the device, which tables.h explains. What is not needed is NULL. */
 typedef struct sparse_table {
     gpumat_array *offsets, *indices, *positions;
     int64_t *host_offsets;
     int64_t first_gap;
+    gpumat_array *shares, *cut_rows; /* of rows on a GPU; see shares.h */
+    int64_t piece_count;
 } sparse_table;
 
 /* Of the matrix, of its transpose, of the four triangles of those, and of the diagonal. */
@@ -22,6 +26,13 @@ struct gpumat_sparse {
     gpumat_array *values;
     sparse_table *_Atomic tables[GPUMAT_SPARSE_TABLE_COUNT]; /* each made at first use */
 };
+
+/* A matrix that has no arrays yet. */
+gpumat_status sparse_create(gpumat_runtime *runtime, const char *operation,
+                            const gpumat_sparse_layout *layout, gpumat_sparse **out_matrix);
+
+/* Of its three arrays. */
+uint64_t sparse_bytes(const gpumat_sparse *matrix);
 
 /* Another reference, for gpumat_sparse_destroy to drop. */
 gpumat_sparse *sparse_retain(const gpumat_sparse *matrix);
@@ -45,9 +56,32 @@ gpumat_status sparse_fetch(gpumat_stream *stream, const char *operation, const g
 gpumat_status sparse_fetch_structure(gpumat_stream *stream, const char *operation,
                                      const gpumat_sparse *matrix, host_sparse *out_host);
 
+/* The same with its values, cast to a type. They may be the matrix's own, and so only borrowed. */
+gpumat_status sparse_fetch_matrix(gpumat_stream *stream, const char *operation,
+                                  const gpumat_sparse *matrix, gpumat_dtype dtype,
+                                  host_sparse *out_host);
+
+/* A new matrix from a canonical one on the host. */
+gpumat_status sparse_upload(gpumat_stream *stream, const char *operation,
+                            const host_sparse *canonical, gpumat_dtype index_dtype,
+                            gpumat_sparse **out_matrix);
+
 /* A new matrix from any valid one on the host, as host_sparse_assemble makes it. */
 gpumat_status sparse_assemble(gpumat_stream *stream, const char *operation,
                               const host_sparse *source, const gpumat_sparse_layout *wanted,
                               gpumat_sparse **out_matrix);
+
+/* A matrix with no blocks, for the host to fill in canonical form. Its count may fall. */
+typedef struct sparse_draft {
+    host_sparse host;
+    gpumat_sparse *matrix; /* that those arrays belong to; NULL if they are only the host's */
+} sparse_draft;
+
+/* The arrays are not initialised. Free the draft whether these succeed or not. */
+gpumat_status sparse_draft_open(gpumat_stream *stream, const char *operation,
+                                const gpumat_sparse_layout *room, sparse_draft *out_draft);
+gpumat_status sparse_draft_finish(gpumat_stream *stream, const char *operation, sparse_draft *draft,
+                                  gpumat_sparse **out_matrix);
+void sparse_draft_free(sparse_draft *draft);
 
 #endif

@@ -4,19 +4,19 @@
 
 #include <inttypes.h>
 
-static gpumat_status check_type(const char *operation, const gpumat_sparse *a, const char *what,
-                                const gpumat_array *dense)
+static gpumat_status check_type(const char *operation, const gpumat_sparse_layout *a,
+                                const char *what, const gpumat_array *dense)
 {
-    if (dense->dtype == a->layout.dtype) return GPUMAT_OK;
+    if (dense->dtype == a->dtype) return GPUMAT_OK;
     return fail_with(GPUMAT_INVALID, "%s: the types differ: a is %s but %s is %s", operation,
-                     gpumat_dtype_name(a->layout.dtype), what, gpumat_dtype_name(dense->dtype));
+                     gpumat_dtype_name(a->dtype), what, gpumat_dtype_name(dense->dtype));
 }
 
-static gpumat_status check_shapes(const sparse_names *names, const gpumat_sparse *a, bool transpose,
-                                  const gpumat_shape *from, const gpumat_shape *to)
+static gpumat_status check_shapes(const sparse_names *names, const gpumat_sparse_layout *a,
+                                  bool transpose, const gpumat_shape *from, const gpumat_shape *to)
 {
-    const int64_t rows = transpose ? a->layout.columns : a->layout.rows;
-    const int64_t columns = transpose ? a->layout.rows : a->layout.columns;
+    const int64_t rows = transpose ? a->columns : a->rows;
+    const int64_t columns = transpose ? a->rows : a->columns;
     const bool are_alike = from->rank == to->rank &&
                            (to->rank == 1 || (to->rank == 2 && from->extent[1] == to->extent[1]));
     if (are_alike && from->extent[0] == columns && to->extent[0] == rows) return GPUMAT_OK;
@@ -27,18 +27,25 @@ static gpumat_status check_shapes(const sparse_names *names, const gpumat_sparse
                      describe_shape(*from).text, names->target, describe_shape(*to).text);
 }
 
-gpumat_status sparse_check_call(const gpumat_stream *stream, const sparse_names *names,
-                                const gpumat_sparse *a, bool transpose, const gpumat_array *source,
-                                const gpumat_array *target)
+gpumat_status sparse_check_dense(const gpumat_stream *stream, const sparse_names *names,
+                                 const gpumat_sparse_layout *a, bool transpose,
+                                 const gpumat_array *source, const gpumat_array *target)
 {
     const char *operation = names->operation;
-    GPUMAT_TRY(stream_check(stream, operation));
-    GPUMAT_TRY(sparse_check(stream->runtime, a, operation, "a"));
     GPUMAT_TRY(array_check_input(stream, source, operation, names->source));
     GPUMAT_TRY(array_check_output(stream, target, operation, names->target));
     GPUMAT_TRY(check_type(operation, a, names->source, source));
     GPUMAT_TRY(check_type(operation, a, names->target, target));
     return check_shapes(names, a, transpose, &source->shape, &target->shape);
+}
+
+gpumat_status sparse_check_call(const gpumat_stream *stream, const sparse_names *names,
+                                const gpumat_sparse *a, bool transpose, const gpumat_array *source,
+                                const gpumat_array *target)
+{
+    GPUMAT_TRY(stream_check(stream, names->operation));
+    GPUMAT_TRY(sparse_check(stream->runtime, a, names->operation, "a"));
+    return sparse_check_dense(stream, names, &a->layout, transpose, source, target);
 }
 
 gpumat_status sparse_check_square(const char *operation, const gpumat_sparse *a)

@@ -11,7 +11,12 @@ typedef struct sparse_names {
     const char *operation, *source, *target;
 } sparse_names;
 
-/* Refuses bad handles, and dense operands that are not two vectors or two matrices to fit op(a). */
+/* Refuses dense operands that are not two vectors or two matrices to fit op(a). */
+gpumat_status sparse_check_dense(const gpumat_stream *stream, const sparse_names *names,
+                                 const gpumat_sparse_layout *a, bool transpose,
+                                 const gpumat_array *source, const gpumat_array *target);
+
+/* The same, after refusing a bad stream or matrix. */
 gpumat_status sparse_check_call(const gpumat_stream *stream, const sparse_names *names,
                                 const gpumat_sparse *a, bool transpose, const gpumat_array *source,
                                 const gpumat_array *target);

@@ -1,17 +1,27 @@
 /* Products of a sparse matrix with vectors and with dense matrices. */
 #include "base/checked.h"
 #include "base/options.h"
+#include "builtin/builtin.h"
 #include "elementwise/copy.h"
 #include "ops/sparse/job.h"
 
 #include <gpumat/sparse_blas.h>
 
-enum { MOST_TEAM_BITS = 5, WIDE_COLUMNS = 8 };
+enum { WIDE_COLUMNS = 8 };
 
 typedef struct product {
     sparse_job job;
     gpumat_spmm_descriptor descriptor;
+    workspace_arena *arena;
+    gpumat_array pieces; /* [n, pieces], the sums of the shares that are parts of rows */
 } product;
+
+/* On a GPU, a lane for each element reads b well only if b has long rows. */
+static bool uses_shares(const product *p)
+{
+    const gpumat_spmm_descriptor *d = &p->descriptor;
+    return p->job.rows->shares && (d->n < WIDE_COLUMNS || abs_i64(d->source.column_elems) != 1);
+}
 
 static gpumat_status prepare(product *p, const gpumat_array *b, bool transpose, bool conjugate,
                              const gpumat_array *c)
@@ -25,7 +35,10 @@ static gpumat_status prepare(product *p, const gpumat_array *b, bool transpose, 
                                   .target = sparse_strides(&target),
                                   .source = sparse_strides(&source)};
     /* For one column, gathering the values would cost as much as the product. */
-    return sparse_job_route(&p->job, GPUMAT_OP_SPMM, d, &d->a, d->n > 1);
+    GPUMAT_TRY(sparse_job_route(&p->job, GPUMAT_OP_SPMM, d, &d->a, d->n > 1));
+    const int64_t pieces = p->job.rows->piece_count;
+    if (pieces == 0 || sparse_job_is_native(&p->job) || !uses_shares(p)) return GPUMAT_OK;
+    return arena_array(p->arena, c->dtype, GPUMAT_SHAPE(d->n, pieces), &p->pieces);
 }
 
 static gpumat_status submit_route(gpumat_stream *stream, const product *p, const gpumat_array *b,
@@ -46,39 +59,26 @@ static gpumat_status submit_route(gpumat_stream *stream, const product *p, const
     return sparse_job_submit(stream, &p->job, command, b, c);
 }
 
-/* Each lane of a team is to have one or two of an average row's entries. */
-static int32_t choose_team_bits(const gpumat_sparse_matrix *a)
-{
-    const int64_t average = a->count / a->rows;
-    int32_t bits = 0;
-    while (bits < MOST_TEAM_BITS && 2 << bits <= average) bits++;
-    return bits;
-}
-
-/* On a GPU, a lane for each element reads b well only if b has long rows. */
-static bool suits_teams(const gpumat_target *device, const product *p)
-{
-    const gpumat_spmm_descriptor *d = &p->descriptor;
-    return !device->is_cpu && device->max_lanes >= GPUMAT_SPARSE_LANES &&
-           d->a.block_rows * d->a.block_columns == 1 &&
-           (d->n < WIDE_COLUMNS || abs_i64(d->source.column_elems) != 1);
-}
-
 static gpumat_status launch_kernel(gpumat_stream *stream, const product *p, const gpumat_array *b,
                                    const gpumat_arg scalars[2], const gpumat_array *c)
 {
     const sparse_job *job = &p->job;
     const gpumat_array source = as_columns(b), target = as_columns(c);
     const gpumat_arg operands = GPUMAT_STRUCT(&source, &target, scalars[0], scalars[1]);
-    if (!suits_teams(&stream->runtime->target, p))
+    if (!uses_shares(p))
         return sparse_job_launch(stream, job, rows_instance(job), "multiply_points", target.shape,
                                  GPUMAT_ARGS(operands));
 
-    const int32_t team_bits = choose_team_bits(&job->a);
-    const int64_t groups = divide_up(job->a.rows, GPUMAT_SPARSE_LANES >> team_bits);
-    return sparse_job_launch(stream, job, GPUMAT_INSTANCE_FOR("sparse/teams.gk", c->dtype),
-                             "multiply_teams", GPUMAT_SHAPE(p->descriptor.n, groups),
-                             GPUMAT_ARGS(operands, team_bits));
+    const char *instance = GPUMAT_INSTANCE_FOR("sparse/shares.gk", c->dtype);
+    const gpumat_array *shares = job->rows->shares, *cut_rows = job->rows->cut_rows;
+    const int64_t n = p->descriptor.n;
+    GPUMAT_TRY(sparse_job_launch(stream, job, instance, "multiply_shares",
+                                 GPUMAT_SHAPE(n, shares->shape.extent[0] / SHARE_WORDS),
+                                 GPUMAT_ARGS(operands, shares, cut_rows ? &p->pieces : &target)));
+    if (!cut_rows) return GPUMAT_OK;
+    return builtin_launch(stream, instance, "join_pieces",
+                          GPUMAT_SHAPE(n, cut_rows->shape.extent[0] / SHARE_WORDS),
+                          GPUMAT_ARGS(operands, cut_rows, &p->pieces));
 }
 
 static gpumat_status queue(gpumat_stream *stream, const product *p,
@@ -103,10 +103,11 @@ static gpumat_status multiply_apart(gpumat_stream *stream, const char *operation
                                     const gpumat_sparse *a, const gpumat_array *b,
                                     const gpumat_spmm_options *options, gpumat_array *c)
 {
-    product p = {.job = {.operation = operation, .matrix = a}};
+    workspace_arena arena = {.stream = stream, .operation = operation};
+    product p = {.job = {.operation = operation, .matrix = a}, .arena = &arena};
     gpumat_status status = prepare(&p, b, options->transpose, options->conjugate, c);
     if (status == GPUMAT_OK) status = queue(stream, &p, &(gpumat_spmm_operands){.b = b, .c = c});
-    return sparse_job_finish(&p.job, status);
+    return arena_release(&arena, sparse_job_finish(&p.job, status));
 }
 
 static gpumat_status multiply(gpumat_stream *stream, const sparse_names *names,
@@ -177,6 +178,7 @@ static gpumat_status fill_plan(spmm_plan *plan, const gpumat_spmm_spec *spec)
                                  spec->transpose, &plan->b, &plan->c));
     plan->a = sparse_retain(spec->a);
     plan->product.job = (sparse_job){.operation = "spmm", .matrix = plan->a, .plan = base};
+    plan->product.arena = &base->arena;
     GPUMAT_TRY(prepare(&plan->product, &plan->b, spec->transpose, spec->conjugate, &plan->c));
     return plan_dry_run(base, queue_models);
 }

@@ -1,4 +1,6 @@
 /* Solving with one triangle of a sparse matrix. */
+#include "ops/sparse/spsm.h"
+
 #include "array/axes.h"
 #include "base/checked.h"
 #include "base/options.h"
@@ -8,8 +10,6 @@
 #include "ops/sparse/job.h"
 #include "ops/triangle.h"
 #include "runtime/fault.h"
-
-#include <gpumat/sparse_blas.h>
 
 #include <inttypes.h>
 
@@ -112,14 +112,20 @@ static gpumat_status launch_levels(gpumat_stream *stream, const solve *s, const 
     return GPUMAT_OK;
 }
 
+static gpumat_status substitute(gpumat_stream *stream, const solve *s, const gpumat_array *b,
+                                const gpumat_array *x)
+{
+    if (s->levels) return launch_levels(stream, s, b, x);
+    const stream_command command = {.values = &s->descriptor, .value_bytes = sizeof s->descriptor};
+    return sparse_job_submit(stream, &s->job, command, b, x);
+}
+
 static gpumat_status queue(gpumat_stream *stream, const solve *s, const gpumat_array *b,
                            const gpumat_array *x)
 {
     if (gpumat_array_count(x) == 0) return GPUMAT_OK;
     if (s->diagonal) GPUMAT_TRY(check_diagonal(stream, s));
-    const stream_command command = {.values = &s->descriptor, .value_bytes = sizeof s->descriptor};
-    GPUMAT_TRY(s->levels ? launch_levels(stream, s, b, x)
-                         : sparse_job_submit(stream, &s->job, command, b, x));
+    GPUMAT_TRY(substitute(stream, s, b, x));
     return check_solution(stream, s, x);
 }
 
@@ -227,4 +233,10 @@ gpumat_status gpumat_spsm_run(gpumat_stream *stream, gpumat_plan *plan, const gp
                          "spsm: x overlaps the values of a, or b without being the same view, "
                          "which a plan does not allow; gpumat_spsm does");
     return plan_end(stream, plan, queue(stream, &planned->solve, b, x));
+}
+
+gpumat_status spsm_run_unchecked(gpumat_stream *stream, gpumat_plan *plan, const gpumat_array *x)
+{
+    GPUMAT_TRY(plan_begin(stream, plan, &plan_kind));
+    return plan_end(stream, plan, substitute(stream, &((spsm_plan *)plan)->solve, x, x));
 }

@@ -1,6 +1,7 @@
 #include "ops/sparse/tables.h"
 
 #include "base/checked.h"
+#include "ops/sparse/shares.h"
 
 #include <stdlib.h>
 
@@ -91,6 +92,7 @@ static gpumat_status fill_rows(builder *b)
     for (int64_t k = 0; k < count; k++) list[entries[k].line + 1]++;
     for (int64_t row = 0; row < rows; row++) list[row + 1] += list[row];
     GPUMAT_TRY(upload_list(b, list, rows + 1, &b->table->offsets));
+    GPUMAT_TRY(shares_upload(b->stream, b->operation, list, GPUMAT_I64, rows, b->table));
 
     for (int64_t k = 0; k < count; k++) list[k] = entries[k].place;
     GPUMAT_TRY(upload_list(b, list, count, &b->table->indices));

@@ -1,7 +1,7 @@
 /* Moving sparse matrices between the host and a device. */
 #include "array/arena.h"
 #include "base/options.h"
-#include "ops/sparse/matrix.h"
+#include "ops/sparse/shares.h"
 
 #include <gpumat/elementwise.h>
 #include <gpumat/transfer.h>
@@ -35,8 +35,8 @@ gpumat_status indices_upload(gpumat_stream *stream, const void *list, gpumat_dty
 }
 
 /* Ends in a wait, so that any stream can read the structure from now on. */
-static gpumat_status upload_arrays(gpumat_stream *stream, const host_sparse *host,
-                                   gpumat_sparse *matrix)
+static gpumat_status upload_arrays(gpumat_stream *stream, const char *operation,
+                                   const host_sparse *host, gpumat_sparse *matrix)
 {
     const gpumat_sparse_layout *layout = &matrix->layout;
     const gpumat_dtype from = host->layout.index_dtype, to = layout->index_dtype;
@@ -47,21 +47,20 @@ static gpumat_status upload_arrays(gpumat_stream *stream, const host_sparse *hos
     const size_t bytes = (size_t)sparse_value_count(layout) * gpumat_dtype_bytes(layout->dtype);
     GPUMAT_TRY(gpumat_array_from_host(stream, layout->dtype, sparse_values_shape(layout),
                                       host->values, bytes, &matrix->values));
+    if (layout->format != GPUMAT_COO && sparse_block_elems(layout) == 1)
+        GPUMAT_TRY(shares_upload(stream, operation, host->outer, from, sparse_line_count(layout),
+                                 &matrix->stored));
     return stream_drain(stream);
 }
 
-static gpumat_status upload(gpumat_stream *stream, const char *operation,
+gpumat_status sparse_upload(gpumat_stream *stream, const char *operation,
                             const host_sparse *canonical, gpumat_dtype index_dtype,
                             gpumat_sparse **out_matrix)
 {
     gpumat_sparse *matrix;
-    GPUMAT_TRY(sparse_allocate(operation, 1, sizeof *matrix, &matrix));
-    matrix->references = 1;
-    matrix->runtime = stream->runtime;
-    matrix->layout = canonical->layout;
-    matrix->layout.size_bytes = sizeof matrix->layout;
+    GPUMAT_TRY(sparse_create(stream->runtime, operation, &canonical->layout, &matrix));
     matrix->layout.index_dtype = index_dtype;
-    const gpumat_status status = upload_arrays(stream, canonical, matrix);
+    const gpumat_status status = upload_arrays(stream, operation, canonical, matrix);
     if (status == GPUMAT_OK)
         *out_matrix = matrix;
     else
@@ -69,14 +68,30 @@ static gpumat_status upload(gpumat_stream *stream, const char *operation,
     return status;
 }
 
+static gpumat_status regroup(gpumat_stream *stream, const char *operation,
+                             const host_sparse *source, const gpumat_sparse_layout *wanted,
+                             gpumat_sparse **out_matrix)
+{
+    const gpumat_sparse_layout room = sparse_regrouped(source, wanted);
+    sparse_draft draft;
+    gpumat_status status = sparse_draft_open(stream, operation, &room, &draft);
+    if (status == GPUMAT_OK) status = host_sparse_regroup(operation, source, &draft.host);
+    if (status == GPUMAT_OK) status = sparse_draft_finish(stream, operation, &draft, out_matrix);
+    sparse_draft_free(&draft);
+    return status;
+}
+
 gpumat_status sparse_assemble(gpumat_stream *stream, const char *operation,
                               const host_sparse *source, const gpumat_sparse_layout *wanted,
                               gpumat_sparse **out_matrix)
 {
+    if (host_sparse_can_regroup(source, wanted))
+        return regroup(stream, operation, source, wanted, out_matrix);
     host_sparse canonical = {.layout = *wanted};
     gpumat_status status = host_sparse_assemble(operation, source, &canonical);
     if (status == GPUMAT_OK)
-        status = upload(stream, operation, &canonical, canonical.layout.index_dtype, out_matrix);
+        status =
+            sparse_upload(stream, operation, &canonical, canonical.layout.index_dtype, out_matrix);
     host_sparse_free(&canonical);
     return status;
 }
@@ -87,7 +102,8 @@ static gpumat_status admit(gpumat_stream *stream, const char *operation, const h
     bool is_canonical = false;
     GPUMAT_TRY(sparse_check_structure(operation, given, &is_canonical));
     if (is_canonical)
-        return upload(stream, operation, given, sparse_narrowest(&given->layout), out_matrix);
+        return sparse_upload(stream, operation, given, sparse_narrowest(&given->layout),
+                             out_matrix);
     gpumat_sparse_layout wanted = given->layout;
     wanted.index_dtype = 0;
     return sparse_assemble(stream, operation, given, &wanted, out_matrix);
@@ -182,7 +198,7 @@ gpumat_status sparse_fetch_structure(gpumat_stream *stream, const char *operatio
                                      const gpumat_sparse *matrix, host_sparse *out_host)
 {
     const gpumat_dtype dtype = matrix->layout.index_dtype;
-    *out_host = (host_sparse){.layout = matrix->layout};
+    *out_host = (host_sparse){.layout = matrix->layout, .is_canonical = true};
     GPUMAT_TRY(sparse_fetch(stream, operation, matrix->stored.offsets, dtype, &out_host->outer));
     return sparse_fetch(stream, operation, matrix->stored.indices, dtype, &out_host->inner);
 }

@@ -20,7 +20,9 @@ typedef enum gpumat_fault_cause {
     GPUMAT_CAUSE_USUAL = 0,
     GPUMAT_CAUSE_NOT_FINITE = 1,
     GPUMAT_CAUSE_DEPENDENT_COLUMN = 2,
-    GPUMAT_CAUSE_DEPENDENT_ROW = 3
+    GPUMAT_CAUSE_DEPENDENT_ROW = 3,
+    /* With GPUMAT_OUT_OF_RANGE: the pivot is a triplet, and `extent` holds its row and column. */
+    GPUMAT_CAUSE_NOT_STORED = 4
 } gpumat_fault_cause;
 
 /* In device memory. Whichever lane changes `claimed` from 0, atomically, fills in the rest. */
