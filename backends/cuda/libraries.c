@@ -19,10 +19,11 @@ vendor_library *cuda_choose_library(const cuda_library *library,
     if (suits_13 && library_load(library->of_cuda_13, settings) == GPUMAT_AVAILABLE)
         return library->of_cuda_13;
     if (library_load(library->of_cuda_12, settings) == GPUMAT_AVAILABLE) return library->of_cuda_12;
-    gpumat_error_format(error, GPUMAT_UNSUPPORTED, "%s is missing: %s; %s", library->title,
-                        suits_13 ? library->of_cuda_13->reason
-                                 : "that of CUDA 13 needs a newer driver or GPU",
-                        library->of_cuda_12->reason);
+    const char *of_13 =
+        suits_13 ? library->of_cuda_13->reason : "that of CUDA 13 needs a newer driver or GPU";
+    const bool are_apart = library->of_cuda_13 != library->of_cuda_12;
+    gpumat_error_format(error, GPUMAT_UNSUPPORTED, "%s is missing: %s%s%s", library->title,
+                        are_apart ? of_13 : "", are_apart ? "; " : "", library->of_cuda_12->reason);
     return NULL;
 }
 
@@ -72,6 +73,9 @@ void gpu_list_libraries(const gpumat_backend_settings *settings, int32_t index,
     static const cuda_library *const built[] = {
 #ifdef GPUMAT_HAS_CUBLASLT
         &cuda_cublaslt,
+#endif
+#ifdef GPUMAT_HAS_CUDSS
+        &cuda_cudss,
 #endif
 #ifdef GPUMAT_HAS_CUFFT
         &cuda_cufft,

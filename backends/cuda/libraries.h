@@ -6,12 +6,12 @@
 
 typedef struct cuda_library {
     const char *title;
-    const char *property_call; /* "cufftGetProperty" */
-    vendor_library *of_cuda_13, *of_cuda_12;
+    const char *property_call;               /* "cufftGetProperty" */
+    vendor_library *of_cuda_13, *of_cuda_12; /* one and the same if they share a soname */
 } cuda_library;
 
 /* Each is defined beside its route, if that is built. */
-extern const cuda_library cuda_cublaslt, cuda_cufft, cuda_cusolver;
+extern const cuda_library cuda_cublaslt, cuda_cudss, cuda_cufft, cuda_cusolver;
 
 /* CUDA 13's libraries need a driver of their generation, and have no code for GPUs before Turing.
  */

@@ -1,7 +1,7 @@
-/* The known problems for sparse products and triangular solves, on one diagonally dominant matrix.
- */
+/* The known problems for sparse products and solves, on diagonally dominant matrices. */
 #include "proof/trial.h"
 
+#include <gpumat/routes/direct.h>
 #include <gpumat/routes/sparse.h>
 
 enum { SIDE = 40, COLUMNS = 3 };
@@ -112,5 +112,55 @@ static gpumat_status solve(proof_trial *trial, const void *descriptor)
     return run(trial, &p, right);
 }
 
+/* ---- The direct solver ---- */
+
+static uint64_t form_of_direct(const void *descriptor)
+{
+    const gpumat_device_direct_descriptor *direct = descriptor;
+    return (uint64_t)direct->dtype << 8 | direct->is_cholesky;
+}
+
+static bool is_given(const gpumat_device_direct_descriptor *p, int64_t at)
+{
+    return is_stored(at / SIDE, at % SIDE) && !(p->is_cholesky && at % SIDE > at / SIDE);
+}
+
+static gpumat_status solve_directly(proof_trial *trial, const void *descriptor)
+{
+    const gpumat_device_direct_descriptor *wanted = descriptor;
+    gpumat_device_direct_descriptor p = {sizeof p,    wanted->dtype,    wanted->is_cholesky,
+                                         SIDE,        .analyses = true, .factors = true,
+                                         .n = COLUMNS};
+    for (int64_t at = 0; at < SIDE * SIDE; at++) p.count += is_given(&p, at);
+    trial_array *operands = trial->operands;
+    operands[GPUMAT_DIRECT_OFFSETS] = (trial_array){GPUMAT_I32, SIDE + 1, NULL};
+    operands[GPUMAT_DIRECT_ROWS] = (trial_array){GPUMAT_I32, p.count, NULL};
+    operands[GPUMAT_DIRECT_VALUES] = (trial_array){p.dtype, p.count, NULL};
+    operands[GPUMAT_DIRECT_SOURCE] = operands[GPUMAT_DIRECT_TARGET] =
+        (trial_array){p.dtype, SIDE * COLUMNS, NULL};
+    trial_number *right;
+    GPUMAT_TRY(trial_allocate(trial, SIDE * COLUMNS, &right));
+    for (int64_t at = 0; at < SIDE * COLUMNS; at++) right[at] = trial_draw(trial, p.dtype);
+
+    trial_number *b = operands[GPUMAT_DIRECT_SOURCE].at;
+    for (int64_t at = 0, count = 0; at < SIDE * SIDE; at++) {
+        if (!is_given(&p, at)) continue;
+        const int64_t row = at / SIDE, column = at % SIDE;
+        const trial_number value = row == column ? 4 : trial_draw(trial, p.dtype) / 8;
+        operands[GPUMAT_DIRECT_ROWS].at[count] = (double)column;
+        operands[GPUMAT_DIRECT_VALUES].at[count++] = value;
+        operands[GPUMAT_DIRECT_OFFSETS].at[row + 1] = (double)count;
+        for (int64_t top = 0; top < SIDE * COLUMNS; top += SIDE) {
+            b[top + row] += value * right[top + column];
+            if (p.is_cholesky && row != column) b[top + column] += conj(value) * right[top + row];
+        }
+    }
+    GPUMAT_TRY(trial_run(trial, &p, GPUMAT_DIRECT_OPERAND_COUNT));
+    trial_expect(trial, operands[GPUMAT_DIRECT_TARGET].at, right, SIDE * COLUMNS,
+                 trial_tolerance(p.dtype));
+    return GPUMAT_OK;
+}
+
+const known_problem known_direct_solve = {form_of_direct, solve_directly};
 const known_problem known_sparse_product = {form_of_product, multiply};
 const known_problem known_sparse_solve = {form_of_solve, solve};

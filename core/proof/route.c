@@ -10,6 +10,7 @@ static const known_problem *problem_for(gpumat_op op)
     case GPUMAT_OP_FFT: return &known_transform;
     case GPUMAT_OP_SPMM: return &known_sparse_product;
     case GPUMAT_OP_SPSM: return &known_sparse_solve;
+    case GPUMAT_OP_DEVICE_DIRECT: return &known_direct_solve;
     case GPUMAT_OP_LU:
     case GPUMAT_OP_LU_SOLVE:
     case GPUMAT_OP_CHOLESKY:

@@ -89,6 +89,14 @@ double trial_tolerance(gpumat_dtype dtype)
     return bits == 64 ? 1e-11 : bits == 32 ? 1e-4 : 3e-2;
 }
 
+/* Indices may come before the numbers. */
+static gpumat_dtype dtype_of_answer(const proof_trial *trial)
+{
+    const trial_array *operand = trial->operands;
+    while (gpumat_dtype_is_integral(operand->dtype)) operand++;
+    return operand->dtype;
+}
+
 void trial_expect(proof_trial *trial, const trial_number *got, const trial_number *wanted,
                   int64_t count, double tolerance)
 {
@@ -98,7 +106,7 @@ void trial_expect(proof_trial *trial, const trial_number *got, const trial_numbe
         trial_conclude(trial, PROOF_WRONG,
                        "gave a wrong answer to a known problem in %s: number %" PRId64
                        " should have size %.6g, and is off by %.3g",
-                       gpumat_dtype_name(trial->operands[0].dtype), i, cabs(wanted[i]), error);
+                       gpumat_dtype_name(dtype_of_answer(trial)), i, cabs(wanted[i]), error);
     }
 }
 

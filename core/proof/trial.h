@@ -37,7 +37,7 @@ typedef struct known_problem {
 } known_problem;
 
 extern const known_problem known_product, known_transform, known_dense_step, known_sparse_product,
-    known_sparse_solve;
+    known_sparse_solve, known_direct_solve;
 
 /* Gives zeroed numbers to the operands, whose types and counts are set, and some more to spare. */
 gpumat_status trial_allocate(proof_trial *trial, int64_t spare_count, trial_number **out_spare);

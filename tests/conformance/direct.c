@@ -127,10 +127,14 @@ TEST_EACH(every_type_and_format, LENGTH(methods))
         gpumat_sparse_destroy(matrix);
 
         const gpumat_plan_info *info = gpumat_plan_describe(plan);
-        ck_assert(info->runs_on_host);
-        ck_assert_str_eq(info->route, _i ? "CHOLMOD, on the host" : "UMFPACK, on the host");
+        const bool runs_on_host = info->runs_on_host;
+        if (runs_on_host)
+            ck_assert_str_eq(info->route, _i ? "CHOLMOD, on the host" : "UMFPACK, on the host");
+        else if (test_backend_is_ours())
+            ck_assert_str_eq(info->route, "cuDSS");
         OK(gpumat_direct_factor(test_stream(), plan, NULL));
         expect_solves(plan, a);
+        EXPECT(info->runs_on_host == runs_on_host, "the host took over: %s", info->reason);
         gpumat_plan_destroy(plan);
     }
 }

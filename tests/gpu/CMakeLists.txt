@@ -39,6 +39,12 @@ foreach(backend cuda hip)
     if(NOT (backend STREQUAL "cuda" AND GPUMAT_HAS_CUSOLVER AND GPUMAT_LAPACKE_HEADER))
         list(FILTER own_suites EXCLUDE REGEX "^cusolver")
     endif()
+    set(cudss_alone_environment
+        LD_LIBRARY_PATH=${root}/no-suitesparse:${root}/${backend}:${real_folder})
+    set(cudss_missing_environment ${cublaslt_missing_environment})
+    if(NOT (backend STREQUAL "cuda" AND GPUMAT_HAS_CUDSS))
+        list(FILTER own_suites EXCLUDE REGEX "^cudss")
+    endif()
     set(sparse_missing_environment ${cublaslt_missing_environment})
     if(NOT (backend STREQUAL "cuda" AND GPUMAT_HAS_CUSPARSE) AND
        NOT (backend STREQUAL "hip" AND GPUMAT_HAS_HIPSPARSE))

@@ -7,6 +7,7 @@
 #   no-compilers   put it first to hide NVRTC and hiprtc, real or wrapped
 #   no-drivers     likewise for the drivers
 #   no-libraries   likewise for the math libraries
+#   no-suitesparse likewise for the host's direct solver
 #   nvrtc-12       the wrapper again, claiming to be NVRTC 12, for a driver of that generation
 #
 # A stand-in runs only code that came through a wrapper. So to make a pack for one, run
@@ -23,7 +24,7 @@
 #   GPUMAT_STANDIN_START_CODE     the error with which the driver refuses to start
 #   GPUMAT_STANDIN_TOOLKIT        the CUDA version that cuSPARSE came with; by default the driver's
 #   GPUMAT_STANDIN_WRONG          libraries that give wrong answers, of cublaslt, epilogue (its bias
-#                                 is lost), cufft, cusolver, sparse, vkfft and tiles. The device's
+#                                 is lost), cudss, cufft, cusolver, sparse, vkfft and tiles. The device's
 #                                 name then says so, which keeps its verdicts apart in the cache.
 #   GPUMAT_STANDIN_FORGETS        if set, the real compiler is asked even what it has accepted before
 # control.h has the counters and injected failures.
@@ -53,6 +54,9 @@ function(hide_libraries folder)
 endfunction()
 hide_libraries(no-compilers ${cuda_compilers} ${hip_compilers})
 hide_libraries(no-drivers ${cuda_drivers} ${hip_drivers})
+foreach(major RANGE 3 6)
+    hide_libraries(no-suitesparse libumfpack.so.${major} libcholmod.so.${major})
+endforeach()
 
 function(add_standin_library target backend soname)
     add_library(${target} MODULE cache.c ${ARGN})
@@ -148,6 +152,7 @@ elseif(TARGET gpumat-standin-cuda)
     gpumat_leave_out("cuSOLVER's stand-in" "lapacke.h was not found")
 endif()
 add_math_standin(cuda cublaslt libcublasLt.so.13 libcublasLt.so.12)
+add_math_standin(cuda cudss libcudss.so.1)
 add_math_standin(cuda cusparse libcusparse.so.12)
 add_math_standin(hip hipsparse libhipsparse.so.4 libhipsparse.so.1 libhipsparse.so.0)
 set(cuda_has_sparse ${GPUMAT_HAS_CUSPARSE})

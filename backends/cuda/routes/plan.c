@@ -36,6 +36,13 @@ static gpumat_status plan_by_library(void *device, gpumat_op op, const void *des
         return gpumat_error_set(error, GPUMAT_UNSUPPORTED,
                                 "the cuda plugin was built without cusolverDn.h");
 #endif
+    case GPUMAT_OP_DEVICE_DIRECT:
+#ifdef GPUMAT_HAS_CUDSS
+        return cudss_plan_direct(device, descriptor, route, error);
+#else
+        return gpumat_error_set(error, GPUMAT_UNSUPPORTED,
+                                "the cuda plugin was built without the cudss.h of cuDSS 1");
+#endif
     case GPUMAT_OP_SPMM:
     case GPUMAT_OP_SPSM: return gpu_plan_sparse(device, op, descriptor, route, error);
     default:

@@ -5,6 +5,7 @@
 
 #include "cuda/libraries.h"
 
+#include <gpumat/routes/direct.h>
 #include <gpumat/routes/fft.h>
 #include <gpumat/routes/linalg.h>
 #include <gpumat/routes/matmul.h>
@@ -17,6 +18,9 @@ void cuda_close_libraries(cuda_device *device);
 
 gpumat_status cufft_plan_fft(cuda_device *device, const gpumat_fft_descriptor *fft,
                              gpumat_route *route, gpumat_error *error);
+
+gpumat_status cudss_plan_direct(cuda_device *device, const gpumat_device_direct_descriptor *direct,
+                                gpumat_route *route, gpumat_error *error);
 
 gpumat_status cusolver_plan_step(cuda_device *device, const gpumat_linalg_descriptor *step,
                                  gpumat_route *route, gpumat_error *error);

@@ -14,14 +14,10 @@ static void *memory_of(const gpumat_array *array)
     return (char *)array->storage->handle + array->offset_bytes;
 }
 
-/* Through a stream of its own, since the caller's may be busy or recording. */
-static gpumat_status sort_by_columns(const char *operation, const gpumat_sparse *matrix,
-                                     sparse_entry **out_entries)
+gpumat_status direct_sort_entries(const char *operation, const gpumat_sparse *matrix,
+                                  gpumat_sparse_format format, sparse_entry **out_entries)
 {
-    gpumat_sparse_layout order = matrix->layout;
-    order.format = GPUMAT_CSC;
-    order.block_rows = order.block_columns = 1;
-
+    const gpumat_sparse_layout order = sparse_layout_as(&matrix->layout, format);
     gpumat_stream *stream;
     host_sparse structure;
     GPUMAT_TRY(gpumat_stream_create(matrix->runtime, NULL, &stream));
@@ -62,7 +58,7 @@ gpumat_status columns_create(gpumat_stream *host, const char *operation,
                              direct_columns *columns)
 {
     sparse_entry *entries;
-    GPUMAT_TRY(sort_by_columns(operation, matrix, &entries));
+    GPUMAT_TRY(direct_sort_entries(operation, matrix, GPUMAT_CSC, &entries));
     columns->order = matrix->layout.rows;
     for (int64_t k = 0; k < sparse_value_count(&matrix->layout); k++)
         if (!is_lower_only || entries[k].place >= entries[k].line)

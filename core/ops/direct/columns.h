@@ -18,6 +18,10 @@ static inline gpumat_dtype columns_dtype(gpumat_dtype dtype)
     return gpumat_dtype_is_complex(dtype) ? GPUMAT_COMPLEX128 : GPUMAT_F64;
 }
 
+/* As entries_sort, through a stream of its own, since the caller's may be busy or recording. */
+gpumat_status direct_sort_entries(const char *operation, const gpumat_sparse *matrix,
+                                  gpumat_sparse_format format, sparse_entry **out_entries);
+
 /* Takes a square matrix's structure, with values of one. Free the columns even on failure. */
 gpumat_status columns_create(gpumat_stream *host, const char *operation,
                              const gpumat_sparse *matrix, bool is_lower_only,

@@ -1,90 +1,58 @@
-/* The sparse direct solver. It has no portable route: each phase is a host step. */
+/* The sparse direct solver. It has no portable route. The host does what the device has no route
+ * for, and takes over wherever that route's factors or solution are in doubt. */
 #include "array/operands.h"
 #include "base/options.h"
 #include "base/protect.h"
-#include "ops/direct/columns.h"
-#include "ops/plan.h"
-#include "runtime/host_step.h"
+#include "ops/direct/on_device.h"
 
 #include <gpumat/direct.h>
 #include <gpumat/elementwise.h>
-#include <gpumat/routes/direct.h>
-#include <gpumat/transfer.h>
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-static const char operation[] = "direct solver";
+static const char operation[] = DIRECT_OPERATION;
 
-/* A matrix with no rows has no route, and nothing on the host. */
+typedef enum factors_place { FACTORS_NONE, FACTORS_ON_DEVICE, FACTORS_ON_HOST } factors_place;
+
+/* A matrix with no rows has neither solver. */
 typedef struct direct_plan {
-    gpumat_plan plan; /* its route is the host's */
+    gpumat_plan plan; /* its route is the device's */
     gpumat_sparse *a;
-    gpumat_stream *host;
-    direct_columns columns;
-    gpumat_direct_descriptor descriptor;
-    bool has_factors;
+    device_solver device;
+    host_solver host;
+    factors_place factors;
 } direct_plan;
 
 static void destroy_plan(gpumat_plan *plan)
 {
     direct_plan *direct = (direct_plan *)plan;
-    columns_free(&direct->columns);
+    host_solver_close(&direct->host);
+    device_solver_close(&direct->device);
     gpumat_sparse_destroy(direct->a);
 }
 
 static const plan_vtable kind = {operation, sizeof(direct_plan), destroy_plan};
 
-/* b and x are on the host, and NULL except for a solve. */
-static gpumat_status run_phase(const direct_plan *direct, gpumat_direct_phase phase,
-                               const gpumat_array *b, const gpumat_array *x)
+static void describe_route(direct_plan *direct, bool is_on_host)
 {
-    const direct_columns *columns = &direct->columns;
-    gpumat_direct_descriptor descriptor = direct->descriptor;
-    descriptor.phase = phase;
-    descriptor.n = b ? gpumat_array_count(b) / descriptor.order : 1;
-    const command_operand operands[GPUMAT_DIRECT_OPERAND_COUNT] = {
-        array_operand(columns->offsets, false), array_operand(columns->rows, false),
-        array_operand(columns->values, false), array_operand(b ? b : columns->values, false),
-        array_operand(x ? x : columns->values, x != NULL)};
-    const stream_command command = {.name = operation,
-                                    .operands = operands,
-                                    .operand_count = GPUMAT_DIRECT_OPERAND_COUNT,
-                                    .values = &descriptor,
-                                    .value_bytes = sizeof descriptor};
-    return route_submit(direct->host, &direct->plan.route, &command);
+    gpumat_plan_info *info = &direct->plan.info;
+    const planned_route *route = is_on_host ? &direct->host.route : direct->device.route;
+    info->is_native = true;
+    info->runs_on_host = is_on_host;
+    (void)snprintf(info->route, sizeof info->route, "%s%s", route->route.name,
+                   is_on_host ? ", on the host" : "");
 }
 
 /* ---- Analysing ---- */
 
-static gpumat_status find_route(direct_plan *direct)
-{
-    gpumat_plan *plan = &direct->plan;
-    GPUMAT_TRY(route_plan(direct->host->runtime, GPUMAT_OP_DIRECT, operation, &direct->descriptor,
-                          &plan->route));
-    if (!plan->route.is_taken)
-        return fail_with(GPUMAT_UNAVAILABLE, "%s: %s", operation, plan->route.reason);
-    plan->info.is_native = plan->info.runs_on_host = true;
-    (void)snprintf(plan->info.route, sizeof plan->info.route, "%s, on the host",
-                   plan->route.route.name);
-    copy_string(plan->info.reason, sizeof plan->info.reason, "there is no other route");
-    return GPUMAT_OK;
-}
-
 static gpumat_status analyse(direct_plan *direct, bool is_cholesky)
 {
-    const gpumat_sparse_layout *layout = &direct->a->layout;
-    if (layout->rows == 0) return GPUMAT_OK;
-    GPUMAT_TRY(host_step_stream(direct->plan.runtime, operation, &direct->host));
-    GPUMAT_TRY(columns_create(direct->host, operation, direct->a, is_cholesky, &direct->columns));
-    direct->descriptor = (gpumat_direct_descriptor){.size_bytes = sizeof direct->descriptor,
-                                                    .dtype = direct->columns.values->dtype,
-                                                    .is_cholesky = is_cholesky,
-                                                    .order = layout->rows,
-                                                    .count = direct->columns.count,
-                                                    .n = 1};
-    GPUMAT_TRY(find_route(direct));
-    return run_phase(direct, GPUMAT_DIRECT_ANALYSE, NULL, NULL);
+    if (direct->a->layout.rows == 0) return GPUMAT_OK;
+    GPUMAT_TRY(device_solver_open(&direct->device, &direct->plan, direct->a, is_cholesky));
+    if (direct->device.route) return GPUMAT_OK;
+    GPUMAT_TRY(host_solver_open(&direct->host, direct->a, is_cholesky));
+    describe_route(direct, true);
+    return GPUMAT_OK;
 }
 
 static gpumat_status check_matrix(gpumat_runtime *runtime, const gpumat_sparse *a)
@@ -125,8 +93,57 @@ static gpumat_status begin(gpumat_stream *stream, gpumat_plan *plan)
 {
     GPUMAT_TRY(stream_check_live(stream, operation));
     GPUMAT_TRY(plan_begin(stream, plan, &kind));
-    const gpumat_stream *host = ((const direct_plan *)plan)->host;
+    const gpumat_stream *host = ((const direct_plan *)plan)->host.stream;
     return host ? stream_check(host, operation) : GPUMAT_OK;
+}
+
+static gpumat_status factor_on_host(direct_plan *direct, gpumat_stream *stream,
+                                    const gpumat_array *values)
+{
+    const gpumat_status status = host_solver_factor(&direct->host, stream, values);
+    if (status != GPUMAT_INVALID)
+        direct->factors = status == GPUMAT_OK ? FACTORS_ON_HOST : FACTORS_NONE;
+    if (status == GPUMAT_OK) describe_route(direct, true);
+    return status;
+}
+
+/* After a failure of the device's that comes of the data. If there is no solver on the host, that
+ * failure stands. The values lie as the device's do. */
+static gpumat_status hand_over(direct_plan *direct, gpumat_stream *stream,
+                               const gpumat_array *values)
+{
+    const gpumat_error doubt = *error_slot();
+    const device_solver *device = &direct->device;
+    gpumat_status status = GPUMAT_OK;
+    if (!direct->host.stream)
+        status = host_solver_open(&direct->host, device->wide, device->descriptor.is_cholesky);
+    if (status == GPUMAT_UNAVAILABLE) {
+        *error_slot() = doubt;
+        error_prefix("%s: ", operation);
+        error_append("; SuiteSparse, which would take over, is not available");
+        return doubt.status;
+    }
+    GPUMAT_TRY(status);
+    GPUMAT_TRY(factor_on_host(direct, stream, values));
+    copy_string(direct->plan.info.reason, sizeof direct->plan.info.reason, doubt.message);
+    return GPUMAT_OK;
+}
+
+static gpumat_status factor_on_device(direct_plan *direct, workspace_arena *arena,
+                                      const gpumat_array *values)
+{
+    gpumat_array gathered = {0};
+    const gpumat_status status = device_solver_factor(&direct->device, arena, values, &gathered);
+    if (status != GPUMAT_INVALID)
+        direct->factors = status == GPUMAT_OK ? FACTORS_ON_DEVICE : FACTORS_NONE;
+    if (status == GPUMAT_OK) {
+        describe_route(direct, false);
+        copy_string(direct->plan.info.reason, sizeof direct->plan.info.reason,
+                    direct->plan.route.reason);
+    }
+    const bool comes_of_data = status == GPUMAT_INVALID || status == GPUMAT_SINGULAR ||
+                               status == GPUMAT_INDEFINITE || status == GPUMAT_UNSUPPORTED;
+    return comes_of_data && gathered.dtype ? hand_over(direct, arena->stream, &gathered) : status;
 }
 
 gpumat_status gpumat_direct_factor(gpumat_stream *stream, gpumat_plan *plan,
@@ -141,12 +158,13 @@ gpumat_status gpumat_direct_factor(gpumat_stream *stream, gpumat_plan *plan,
     GPUMAT_TRY(operands_check_types(operation, "values", values, "the matrix's", own));
     GPUMAT_TRY(operands_check_shapes(operation, "values", values, "the matrix's", own));
 
-    if (direct->host) {
-        GPUMAT_TRY(columns_take_values(stream, operation, values, &direct->columns));
-        direct->has_factors = false;
-        GPUMAT_TRY(run_phase(direct, GPUMAT_DIRECT_FACTOR, NULL, NULL));
+    if (direct->device.route) {
+        workspace_arena arena = {.stream = stream, .operation = operation};
+        return plan_end(stream, plan,
+                        arena_release(&arena, factor_on_device(direct, &arena, values)));
     }
-    direct->has_factors = true;
+    if (direct->host.stream) return factor_on_host(direct, stream, values);
+    direct->factors = FACTORS_ON_HOST;
     return GPUMAT_OK;
 }
 
@@ -166,39 +184,19 @@ static gpumat_status check_sides(const gpumat_stream *stream, const gpumat_spars
     return operands_check_shapes(operation, "b", b, "x", x);
 }
 
-/* Column-major arrays on the host. `narrow` is only for single precision. */
-typedef struct staging {
-    gpumat_array *b, *x, *narrow;
-    int *exponents; /* of each column of b */
-} staging;
-
-static gpumat_status solve_on_host(gpumat_stream *stream, const direct_plan *direct,
-                                   const gpumat_array *b, gpumat_array *x, staging *staged)
+static gpumat_status solve_on_device(direct_plan *direct, workspace_arena *arena,
+                                     const gpumat_array *b, gpumat_array *x)
 {
-    gpumat_stream *host = direct->host;
-    const gpumat_dtype wide = direct->descriptor.dtype;
-    const gpumat_array_options order = {.size_bytes = sizeof order, .order = GPUMAT_COLUMN_MAJOR};
-    GPUMAT_TRY(gpumat_array_create_with(host, wide, b->shape, &order, &staged->b));
-    GPUMAT_TRY(gpumat_array_create_with(host, wide, b->shape, &order, &staged->x));
-    if (b->dtype != wide)
-        GPUMAT_TRY(gpumat_array_create_with(host, b->dtype, b->shape, &order, &staged->narrow));
-
-    gpumat_array *narrow = staged->narrow;
-    GPUMAT_TRY(gpumat_copy_between(stream, b, host, narrow ? narrow : staged->b));
-    if (narrow) GPUMAT_TRY(gpumat_cast(host, narrow, staged->b));
-    GPUMAT_TRY(sparse_allocate(operation, b->shape.rank > 1 ? b->shape.extent[1] : 1,
-                               sizeof *staged->exponents, &staged->exponents));
-    columns_scale_sides(&direct->columns, staged->b, staged->exponents);
-    GPUMAT_TRY(run_phase(direct, GPUMAT_DIRECT_SOLVE, staged->b, staged->x));
-    const bool is_finite =
-        columns_unscale(&direct->columns, staged->exponents, x->dtype, staged->x);
-    if (narrow) GPUMAT_TRY(gpumat_cast(host, staged->x, narrow));
-    GPUMAT_TRY(gpumat_copy_between(host, narrow ? narrow : staged->x, stream, x));
-    if (is_finite) return GPUMAT_OK;
-    return fail_with(GPUMAT_NOT_CONVERGED,
-                     "%s: the result is not finite: b holds a NaN or an infinity, or the result "
-                     "is too large for %s",
-                     operation, gpumat_dtype_name(x->dtype));
+    gpumat_stream *stream = arena->stream;
+    gpumat_array wide;
+    gpumat_status status = device_solver_solve(&direct->device, arena, b, &wide);
+    if (status == GPUMAT_NOT_CONVERGED) {
+        status = hand_over(direct, stream, direct->device.wide->values);
+        if (status == GPUMAT_OK) return host_solver_solve(&direct->host, stream, b, x);
+    }
+    if (status != GPUMAT_OK && status != GPUMAT_NOT_CONVERGED) return status;
+    GPUMAT_TRY(gpumat_cast(stream, &wide, x));
+    return status;
 }
 
 gpumat_status gpumat_direct_run(gpumat_stream *stream, gpumat_plan *plan, const gpumat_array *b,
@@ -206,21 +204,16 @@ gpumat_status gpumat_direct_run(gpumat_stream *stream, gpumat_plan *plan, const 
 {
     GPUMAT_HOLD_TRAPS();
     GPUMAT_TRY(begin(stream, plan));
-    const direct_plan *direct = (const direct_plan *)plan;
+    direct_plan *direct = (direct_plan *)plan;
     GPUMAT_TRY(check_sides(stream, direct->a, b, x));
-    if (!direct->has_factors)
+    if (direct->factors == FACTORS_NONE)
         return fail_with(GPUMAT_INVALID,
                          "%s: the plan has no factors until gpumat_direct_factor succeeds",
                          operation);
     if (gpumat_array_count(b) == 0) return GPUMAT_OK;
-
-    staging staged = {0};
-    const gpumat_status status = solve_on_host(stream, direct, b, x, &staged);
-    gpumat_array_destroy(staged.b);
-    gpumat_array_destroy(staged.x);
-    gpumat_array_destroy(staged.narrow);
-    free(staged.exponents);
-    return status;
+    if (direct->factors == FACTORS_ON_HOST) return host_solver_solve(&direct->host, stream, b, x);
+    workspace_arena arena = {.stream = stream, .operation = operation};
+    return plan_end(stream, plan, arena_release(&arena, solve_on_device(direct, &arena, b, x)));
 }
 
 gpumat_status gpumat_direct_solve(gpumat_stream *stream, const gpumat_sparse *a,
