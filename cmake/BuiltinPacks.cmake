@@ -46,12 +46,9 @@ function(gpumat_add_builtin_pack name backend)
     install(FILES ${pack} DESTINATION ${CMAKE_INSTALL_LIBDIR}/gpumat COMPONENT ${backend} OPTIONAL)
 endfunction()
 
-# A preferred pack of cpu's, of the instances that start as some line of backends/cpu/NAME.txt does.
-#
-#     gpumat_add_preferred_pack(NAME TARGETS target ... [FLAGS flag ...])
-function(gpumat_add_preferred_pack name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "TARGETS;FLAGS")
-    set(prefix_file ${PROJECT_SOURCE_DIR}/backends/cpu/${name}.txt)
+# cpu's preferred pack, of the instances that start as some line of backends/cpu/preferred.txt does.
+function(gpumat_add_preferred_pack targets)
+    set(prefix_file ${PROJECT_SOURCE_DIR}/backends/cpu/preferred.txt)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${prefix_file} ${GPUMAT_BUILTIN_LISTS})
     file(STRINGS ${prefix_file} prefixes REGEX "^[a-z]+/")
     list(JOIN prefixes "|" pattern)
@@ -61,11 +58,11 @@ function(gpumat_add_preferred_pack name)
         list(APPEND selected ${instances})
     endforeach()
     list(JOIN selected "\n" text)
-    file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/cpu-${name}.list CONTENT "${text}\n")
+    file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/cpu-preferred.list CONTENT "${text}\n")
 
-    list(TRANSFORM arg_TARGETS PREPEND "--target;")
-    gpumat_add_builtin_pack(cpu-${name} cpu LISTS ${PROJECT_BINARY_DIR}/cpu-${name}.list
-                            FLAGS ${arg_TARGETS} ${arg_FLAGS} ENVIRONMENT GPUMAT_CC=${CMAKE_C_COMPILER})
+    list(TRANSFORM targets PREPEND "--target;")
+    gpumat_add_builtin_pack(cpu-preferred cpu LISTS ${PROJECT_BINARY_DIR}/cpu-preferred.list
+                            FLAGS ${targets} ENVIRONMENT GPUMAT_CC=${CMAKE_C_COMPILER})
 endfunction()
 
 if(TARGET gpumat-cpu AND "cpu" IN_LIST GPUMAT_BUILTIN_PACKS)
@@ -77,16 +74,12 @@ if(TARGET gpumat-cpu AND "cpu" IN_LIST GPUMAT_BUILTIN_PACKS)
     set(usual_target cpu)
     if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
         set(usual_target cpu:x86-64-v3)
-        set(widest_target cpu:x86-64-v4)
     endif()
     set(GPUMAT_CPU_PACK_TARGETS ${usual_target} CACHE STRING
         "Targets on which no built-in operation of cpu is to start a compiler")
-    gpumat_add_preferred_pack(preferred TARGETS ${GPUMAT_CPU_PACK_TARGETS})
-    gpumat_add_preferred_pack(preferred-wide TARGETS ${GPUMAT_CPU_PACK_TARGETS} ${widest_target}
-                              FLAGS --general-only)
+    gpumat_add_preferred_pack("${GPUMAT_CPU_PACK_TARGETS}")
 else() # or an earlier configuration's would be used, and never brought up to date
-    file(REMOVE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gpumat/libgpumat-cpu-preferred.pack
-                ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gpumat/libgpumat-cpu-preferred-wide.pack)
+    file(REMOVE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gpumat/libgpumat-cpu-preferred.pack)
 endif()
 
 if(TARGET gpumat-cuda AND "cuda" IN_LIST GPUMAT_BUILTIN_PACKS)

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 typedef struct pack_path {
-    char text[sizeof((gpumat_backend_info *)0)->plugin_path + sizeof "-preferred-wide.pack"];
+    char text[sizeof((gpumat_backend_info *)0)->plugin_path + sizeof "-preferred.pack"];
 } pack_path;
 
 static pack_path beside_plugin(const gpumat_runtime *runtime, const char *ending)
@@ -59,9 +59,9 @@ static bool has_packed_code(const gpumat_module *module)
 }
 
 /* Such a pack may well be missing, or lack the instance. */
-static bool supply_preferred(const char *ending, builtin_pack *pack, gpumat_module *module)
+static bool supply_preferred(builtin_pack *pack, gpumat_module *module)
 {
-    const pack_path path = beside_plugin(module->resource.runtime, ending);
+    const pack_path path = beside_plugin(module->resource.runtime, "-preferred.pack");
     return access(path.text, F_OK) == 0 && supply(path.text, pack, module) == GPUMAT_OK &&
            has_packed_code(module);
 }
@@ -69,9 +69,7 @@ static bool supply_preferred(const char *ending, builtin_pack *pack, gpumat_modu
 bool builtin_packs_supply(builtin_packs *packs, gpumat_module *module)
 {
     const gpumat_runtime *runtime = module->resource.runtime;
-    if (supply_preferred("-preferred.pack", &packs->preferred, module) ||
-        supply_preferred("-preferred-wide.pack", &packs->preferred_wide, module))
-        return true;
+    if (supply_preferred(&packs->preferred, module)) return true;
     if (runtime->info->has_compiler) return false;
 
     const pack_path fallback = beside_plugin(runtime, ".pack");
@@ -86,6 +84,5 @@ bool builtin_packs_supply(builtin_packs *packs, gpumat_module *module)
 void builtin_packs_free(builtin_packs *packs)
 {
     text_free(&packs->preferred.bytes);
-    text_free(&packs->preferred_wide.bytes);
     text_free(&packs->fallback.bytes);
 }

@@ -1,8 +1,7 @@
 /* The packs of built-in kernels that are installed beside a plugin. For libgpumat-NAME.so:
  *
- *     libgpumat-NAME-preferred.pack         code as good as the compiler's, for some instances
- *     libgpumat-NAME-preferred-wide.pack    the same, for others that are built for more targets
- *     libgpumat-NAME.pack                   every instance, for a machine with no compiler */
+ *     libgpumat-NAME-preferred.pack    code as good as the compiler's, for some instances
+ *     libgpumat-NAME.pack              every instance, for a machine with no compiler */
 #ifndef GPUMAT_BUILTIN_PACKS_H
 #define GPUMAT_BUILTIN_PACKS_H
 
@@ -16,7 +15,7 @@ typedef struct builtin_pack {
 
 /* Starts zeroed. */
 typedef struct builtin_packs {
-    builtin_pack preferred, preferred_wide, fallback;
+    builtin_pack preferred, fallback;
 } builtin_packs;
 
 /* Gives a module, whose title is its instance, the packed code that it is to run. False if there is

@@ -122,6 +122,14 @@ static gpumat_status report_length(const char *subject, const gpumat_fault_recor
     return GPUMAT_OUT_OF_RANGE;
 }
 
+static gpumat_status report_count(const char *subject, const gpumat_fault_record *record)
+{
+    return fail_with(GPUMAT_OUT_OF_RANGE,
+                     "%s: sequence %" PRId64 " has count %" PRId64
+                     ", but that must be from 0 to %" PRId64,
+                     subject, record->index[0], record->index[1], record->extent[0]);
+}
+
 static gpumat_status report_breakdown(const char *subject, const gpumat_fault_record *record)
 {
     const gpumat_status status = (gpumat_status)record->index[0];
@@ -158,10 +166,11 @@ static gpumat_status report(gpumat_runtime *runtime, const gpumat_fault_record *
     if (record->rank == GPUMAT_FAILED_ASSERTION) return report_assertion(runtime, record);
     pthread_mutex_lock(&runtime->lock);
     const char *subject = fault_subject_text(runtime, record->subject);
-    const gpumat_status status = record->rank == GPUMAT_FAULT_BAD_LENGTH
-                                     ? report_length(subject, record)
-                                 : record->rank > 0 ? report_index(subject, record)
-                                                    : report_breakdown(subject, record);
+    const gpumat_status status =
+        record->rank == GPUMAT_FAULT_BAD_LENGTH  ? report_length(subject, record)
+        : record->rank == GPUMAT_FAULT_BAD_COUNT ? report_count(subject, record)
+        : record->rank > 0                       ? report_index(subject, record)
+                                                 : report_breakdown(subject, record);
     pthread_mutex_unlock(&runtime->lock);
     return status;
 }

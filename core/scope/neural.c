@@ -1,4 +1,4 @@
-/* New arrays from softmax, norms and attention. */
+/* New arrays from softmax, norms, attention and rotary embedding. */
 #include "scope/scope.h"
 
 gpumat_array *gpumat_new_softmax(gpumat_scope *scope, const gpumat_array *input,
@@ -52,4 +52,13 @@ gpumat_array *gpumat_new_attention(gpumat_scope *scope, const gpumat_array *quer
                                              output))
                ? output
                : NULL;
+}
+
+gpumat_array *gpumat_new_rope(gpumat_scope *scope, const gpumat_array *input,
+                              const gpumat_array *positions, const gpumat_rope_options *options)
+{
+    if (!SCOPE_HAS(scope, "rope", input)) return NULL;
+    gpumat_array *output = gpumat_new_like(scope, input);
+    return SCOPE_RUN(scope, gpumat_rope(scope->stream, input, positions, options, output)) ? output
+                                                                                           : NULL;
 }

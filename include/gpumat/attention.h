@@ -24,11 +24,22 @@ typedef struct gpumat_attention_options {
     /* The queries stand for the last `count` positions in use, and see none after their own. */
     bool causal;
     double scale; /* 0 stands for 1 / sqrt(size) */
+    /* May be NULL. It is broadcast to [batch, heads, count, capacity]. If it is bool, a query sees
+     * only the keys where it is true. If it is of floats, it is a bias that is added to the scaled
+     * scores, and -inf hides a key. */
+    const gpumat_array *mask;
+    /* Unless 0, a query sees only the keys that are fewer than so many positions from its own. The
+     * queries stand for the last positions in use, as with `causal`. */
+    int64_t window;
+    /* May be NULL. Laid out and read as `length` is: how many of each sequence's queries are real,
+     * from 0 to `count`. They come first, and only they stand for positions. The rest give zeros.
+     */
+    const gpumat_array *counts;
 } gpumat_attention_options;
 
-/* output = softmax(scale * queries keys') values, without storing the matrix of scores. The length
- * is from 0 to the capacity. A query that sees no key, or has a bad length, gives zeros. Options
- * may be NULL. */
+/* output = softmax(scale * queries keys' + bias) values, without storing the matrix of scores. The
+ * length is from 0 to the capacity. A query that sees no key, or has a bad length or count, gives
+ * zeros. Options may be NULL. */
 GPUMAT_API gpumat_status gpumat_attention(gpumat_stream *stream, const gpumat_array *queries,
                                           const gpumat_array *keys, const gpumat_array *values,
                                           const gpumat_array *length,
@@ -44,5 +55,14 @@ GPUMAT_API gpumat_status gpumat_attention_append(gpumat_stream *stream,
                                                  const gpumat_array *new_values,
                                                  const gpumat_array *length, gpumat_array *keys,
                                                  gpumat_array *values);
+
+/* The same for a batch that is padded on the right: only each sequence's first `counts` new
+ * positions are stored, at [length - counts, length). `counts` is as in the options above. */
+GPUMAT_API gpumat_status gpumat_attention_append_counted(gpumat_stream *stream,
+                                                         const gpumat_array *new_keys,
+                                                         const gpumat_array *new_values,
+                                                         const gpumat_array *length,
+                                                         const gpumat_array *counts,
+                                                         gpumat_array *keys, gpumat_array *values);
 
 #endif

@@ -54,6 +54,7 @@
 #include "print.h"
 #include "random.h"
 #include "reduce.h"
+#include "rope.h"
 #include "runtime.h"
 #include "safetensors.h"
 #include "scan.h"

@@ -26,6 +26,7 @@
 #include "map.h"
 #include "matmul.h"
 #include "random.h"
+#include "rope.h"
 #include "safetensors.h"
 #include "scope.h"
 #include "search.h"
@@ -208,6 +209,9 @@ GPUMAT_API gpumat_array *gpumat_new_attention(gpumat_scope *scope, const gpumat_
                                               const gpumat_array *keys, const gpumat_array *values,
                                               const gpumat_array *length,
                                               const gpumat_attention_options *options);
+GPUMAT_API gpumat_array *gpumat_new_rope(gpumat_scope *scope, const gpumat_array *input,
+                                         const gpumat_array *positions,
+                                         const gpumat_rope_options *options);
 
 /* ---- Dense linear algebra ----
  *

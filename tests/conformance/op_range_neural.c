@@ -46,10 +46,10 @@ TEST_EACH(norms_of_every_type, LENGTH(reals))
 {
     const gpumat_dtype dtype = real_at(_i);
     const long double unit = dtype == GPUMAT_F64 ? 0x1p-53 : dtype == GPUMAT_F32 ? 0x1p-24 : 0x1p-7;
-    for (int i = 0; i < 2 * TEST_END_COUNT; i++) {
-        const test_array x = test_array_create(
-            dtype, i % 2 ? GPUMAT_SHAPE(5, 37) : GPUMAT_SHAPE(2, 1100), TEST_PADDED);
-        const long double scale = test_scale_at(dtype, (test_end)(i / 2));
+    const gpumat_shape shapes[] = {GPUMAT_SHAPE(2, 1100), GPUMAT_SHAPE(5, 37), GPUMAT_SHAPE(9, 7)};
+    for (int i = 0; i < 3 * TEST_END_COUNT; i++) {
+        const test_array x = test_array_create(dtype, shapes[i % 3], TEST_PADDED);
+        const long double scale = test_scale_at(dtype, (test_end)(i / 3));
         test_value *values = test_array_scatter(x, 0, 1, scale);
         for (int64_t k = 0; k < 37; k++)
             values[k].real = k % 5; /* a neighbour that needs no help */

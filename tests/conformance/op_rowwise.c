@@ -152,13 +152,26 @@ TEST(every_mix_of_types)
                           f32_types[(i + i / 3) % 3], TEST_ROW_MAJOR);
 }
 
+/* Such rows are read in pieces of 16 bytes. The longest is cut into segments. */
+TEST(aligned_rows)
+{
+    static const int64_t lengths[] = {8, 40, 768, 4096, 16392};
+    for (size_t i = 0; i < METHOD_COUNT * LENGTH(lengths); i++) {
+        const int64_t length = lengths[i / METHOD_COUNT];
+        const gpumat_shape shape = GPUMAT_SHAPE(length > 100 ? 2 : 70, length);
+        check_in_full((method)(i % METHOD_COUNT), dense(f32_types[i % 3], shape),
+                      dense(f32_types[i / 3 % 3], shape), f32_types[i / 2 % 3], TEST_ROW_MAJOR);
+    }
+}
+
 TEST(double_precision)
 {
     if (!test_can_compute(GPUMAT_F64)) test_skip("the device has no f64");
-    const gpumat_shape shape = GPUMAT_SHAPE(2, 601);
+    const gpumat_shape shapes[] = {GPUMAT_SHAPE(2, 601), GPUMAT_SHAPE(3, 30, 5)};
     for (method how = 0; how < METHOD_COUNT; how++)
-        check_in_full(how, dense(GPUMAT_F64, shape), dense(GPUMAT_F64, shape), GPUMAT_F64,
-                      TEST_ROW_MAJOR);
+        for (size_t i = 0; i < LENGTH(shapes); i++)
+            check_in_full(how, dense(GPUMAT_F64, shapes[i]), dense(GPUMAT_F64, shapes[i]),
+                          GPUMAT_F64, TEST_ROW_MAJOR);
 }
 
 TEST(any_layout_and_rank)

@@ -260,6 +260,8 @@ TEST(signals_and_attention)
     IS(gpumat_new_rms_norm(sc, even, NULL, 0), GPUMAT_F32, S(1, 2), 1, 1);
     IS(gpumat_new_attention(sc, even, F32(S(2, 2), 1, 1, 1, 1), a, NULL, NULL), GPUMAT_F32, S(1, 3),
        2.5, 3.5, 4.5);
+    IS(gpumat_new_rope(sc, F32(S(2, 2), 1, 0, 1, 0), NULL, NULL), GPUMAT_F32, S(2, 2), 1, 0, cos(1),
+       sin(1));
     OK(gpumat_scope_end(sc));
 }
 

@@ -20,7 +20,7 @@ add_subdirectory(${tests}/vector vector)
 if(NOT GPUMAT_FULL_TESTS) # only the suites that use NEON most
     add_executable(gpumat-conformance)
     target_link_libraries(gpumat-conformance PRIVATE gpumat-test-support)
-    foreach(family attention cast copy fft matmul random reduce rowwise sort spmm widths)
+    foreach(family attention cast copy fft matmul random reduce rope rowwise sort spmm widths)
         target_sources(gpumat-conformance PRIVATE ${tests}/conformance/op_${family}.c)
         gpumat_add_test(op_${family} cpu COMMAND gpumat-conformance op_${family})
     endforeach()

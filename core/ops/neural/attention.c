@@ -1,139 +1,148 @@
-/* gpumat_attention. */
-#include "array/arena.h"
+/* gpumat_attention: its checks, and the offer to a route. */
+#include "ops/neural/attention.h"
+
 #include "base/checked.h"
 #include "base/options.h"
-#include "builtin/builtin.h"
 #include "elementwise/copy.h"
-#include "kernel/binding.h"
-#include "ops/neural/cache.h"
 #include "ops/neural/elements.h"
+#include "ops/neural/heads.h"
 #include "runtime/fault.h"
 #include "runtime/route.h"
 
 #include <gpumat/attention.h>
-#include <gpumat/routes/attention.h>
 
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
-enum { LANES = 128, TILE_ROWS = 8 }; /* as in attention.gk */
-
 static const char operation[] = "attention";
 
-typedef struct attention_job {
-    workspace_arena arena;
-    gpumat_attention_options options;
-    kv_cache cache;
-    gpumat_array queries, output;
-} attention_job;
-
-static gpumat_status launch(attention_job job, const gpumat_attention_descriptor *d)
+static gpumat_attention_descriptor describe(const attention_job *job,
+                                            const gpumat_attention_options *options)
 {
-    kv_cache *cache = &job.cache;
-    const char *instance = kv_cache_instance(cache);
-    int32_t band = 1;
-    while (band < LANES && band < d->value_size) band *= 2;
-    const gpumat_shape groups = GPUMAT_SHAPE(
-        d->batch * d->kv_heads, divide_up(d->heads / d->kv_heads * d->count, TILE_ROWS),
-        divide_up(d->value_size, band));
-    /* A query's elements are under 2, and two of its scores must have a finite difference. */
-    const double narrowing = copysign(ldexp(1, -ilogb((double)max_i64(d->size, 1)) - 3), d->scale);
-    const double scale =
-        fmin(d->scale / narrowing, job.output.dtype == GPUMAT_F64 ? DBL_MAX : FLT_MAX);
-    const bool is_wide = cache->length.dtype == GPUMAT_I64;
-    neural_erase(&cache->length);
-    return builtin_launch(
-        job.arena.stream, instance, "attend", groups,
-        GPUMAT_ARGS(GPUMAT_STRUCT(&job.output, neural_erase(&job.output)),
-                    GPUMAT_STRUCT(&job.queries, neural_erase(&job.queries)),
-                    GPUMAT_STRUCT(&cache->keys, neural_erase(&cache->keys)),
-                    GPUMAT_STRUCT(&cache->values, neural_erase(&cache->values)),
-                    GPUMAT_STRUCT(&cache->length, is_wide,
-                                  GPUMAT_STRUCT(fault_record_arg(), cache->fault_subject)),
-                    narrowing, scale, job.options.causal, band));
+    const sequences *given = &job->sequences;
+    const bool has_mask = gpumat_array_count(&job->mask) > 0;
+    return (gpumat_attention_descriptor){
+        .size_bytes = sizeof(gpumat_attention_descriptor),
+        .is_causal = options->causal,
+        .batch = job->output.shape.extent[BATCH_AXIS],
+        .heads = job->output.shape.extent[HEAD_AXIS],
+        .kv_heads = job->keys.shape.extent[HEAD_AXIS],
+        .count = given->count,
+        .capacity = given->capacity,
+        .size = job->keys.shape.extent[SIZE_AXIS],
+        .value_size = job->values.shape.extent[SIZE_AXIS],
+        .scale = options->scale,
+        .output = heads_layout(&job->output),
+        .queries = heads_layout(&job->queries),
+        .keys = heads_layout(&job->keys),
+        .values = heads_layout(&job->values),
+        .length = numbers_layout(&given->length, given->fault_subject),
+        .window = options->window < max_i64(given->capacity, given->count) ? options->window : 0,
+        .counts = numbers_layout(&given->counts, given->fault_subject),
+        .mask = has_mask ? heads_layout(&job->mask) : (gpumat_heads_layout){0}};
 }
 
-static gpumat_heads_layout layout_of(const gpumat_array *view)
+static gpumat_status submit(attention_job *job, const gpumat_attention_options *options)
 {
-    return (gpumat_heads_layout){.dtype = view->dtype,
-                                 .batch_stride_elems = view->stride[GPUMAT_BATCH_AXIS],
-                                 .head_stride_elems = view->stride[GPUMAT_HEAD_AXIS],
-                                 .position_stride_elems = view->stride[GPUMAT_POSITION_AXIS]};
-}
-
-static gpumat_status submit(const attention_job *job)
-{
-    const kv_cache *cache = &job->cache;
-    const bool has_length = cache->length.shape.extent[0] > 0;
-    const gpumat_attention_descriptor descriptor = {
-        .size_bytes = sizeof descriptor,
-        .is_causal = job->options.causal,
-        .batch = job->output.shape.extent[GPUMAT_BATCH_AXIS],
-        .heads = job->output.shape.extent[GPUMAT_HEAD_AXIS],
-        .kv_heads = cache->keys.shape.extent[GPUMAT_HEAD_AXIS],
-        .count = job->output.shape.extent[GPUMAT_POSITION_AXIS],
-        .capacity = cache->keys.shape.extent[GPUMAT_POSITION_AXIS],
-        .size = cache->keys.shape.extent[GPUMAT_SIZE_AXIS],
-        .value_size = cache->values.shape.extent[GPUMAT_SIZE_AXIS],
-        .scale = job->options.scale,
-        .output = layout_of(&job->output),
-        .queries = layout_of(&job->queries),
-        .keys = layout_of(&cache->keys),
-        .values = layout_of(&cache->values),
-        .length = {.dtype = has_length ? cache->length.dtype : 0,
-                   .fault_subject = cache->fault_subject,
-                   .batch_stride_elems = cache->length.stride[0]}};
+    const gpumat_attention_descriptor d = describe(job, options);
     const command_operand operands[] = {
-        array_operand(&job->output, true),    array_operand(&job->queries, false),
-        array_operand(&cache->keys, false),   array_operand(&cache->values, false),
-        array_operand(&cache->length, false), fault_operand()};
+        array_operand(&job->output, true),
+        array_operand(&job->queries, false),
+        array_operand(&job->keys, false),
+        array_operand(&job->values, false),
+        array_operand(d.length.dtype ? &job->sequences.length : &job->keys, false),
+        fault_operand(),
+        array_operand(d.counts.dtype ? &job->sequences.counts : &job->keys, false),
+        array_operand(d.mask.dtype ? &job->mask : &job->keys, false)};
+    const uint32_t last = d.counts.dtype || d.mask.dtype ? GPUMAT_ATTENTION_MASK
+                          : d.length.dtype               ? GPUMAT_ATTENTION_FAULTS
+                                                         : GPUMAT_ATTENTION_VALUES;
     const stream_command command = {.name = operation,
                                     .operands = operands,
-                                    .operand_count = has_length ? 6 : 4,
-                                    .values = &descriptor,
-                                    .value_bytes = sizeof descriptor};
+                                    .operand_count = last + 1,
+                                    .values = &d,
+                                    .value_bytes = sizeof d};
     bool taken;
     GPUMAT_TRY(route_try(job->arena.stream, GPUMAT_OP_ATTENTION, &command, &taken));
-    return taken ? GPUMAT_OK : launch(*job, &descriptor);
+    return taken ? GPUMAT_OK : attention_launch(job, &d);
 }
 
-static bool has_dense_rows(const gpumat_array *view)
+/* Makes the rows dense, and copies nothing that is broadcast along another axis. */
+static gpumat_status make_rows_dense(workspace_arena *arena, gpumat_array *view)
 {
-    return view->stride[GPUMAT_SIZE_AXIS] == 1 || view->shape.extent[GPUMAT_SIZE_AXIS] <= 1;
+    if (neural_has_dense_rows(view)) return GPUMAT_OK;
+    gpumat_array distinct = *view;
+    for (int32_t axis = 0; axis < SIZE_AXIS; axis++)
+        if (view->stride[axis] == 0)
+            distinct.shape.extent[axis] = min_i64(view->shape.extent[axis], 1);
+    GPUMAT_TRY(copy_to_arena(arena, &distinct));
+    const gpumat_shape shape = view->shape;
+    array_stretch(&distinct, &shape, view);
+    return GPUMAT_OK;
 }
 
-static gpumat_status run(attention_job *job)
+static gpumat_status run(attention_job *job, const gpumat_attention_options *options)
 {
     const gpumat_array wanted = job->output;
-    gpumat_array *const inputs[] = {&job->queries, &job->cache.keys, &job->cache.values};
-    bool is_direct = has_dense_rows(&wanted) &&
-                     gpumat_array_overlap(&job->cache.length, &wanted) == GPUMAT_APART;
+    gpumat_array *const inputs[] = {&job->queries, &job->keys, &job->values, &job->mask};
+    bool is_direct = neural_has_dense_rows(&wanted);
+    GPUMAT_TRY(sequences_prepare(&job->arena, &job->sequences, &wanted));
     for (size_t i = 0; i < GPUMAT_LENGTH(inputs); i++) {
-        if (!has_dense_rows(inputs[i])) GPUMAT_TRY(copy_to_arena(&job->arena, inputs[i]));
+        GPUMAT_TRY(make_rows_dense(&job->arena, inputs[i]));
         is_direct = is_direct && gpumat_array_overlap(inputs[i], &wanted) == GPUMAT_APART;
     }
-    if (is_direct) return submit(job);
+    if (is_direct) return submit(job, options);
     GPUMAT_TRY(arena_array_like(&job->arena, &job->output, GPUMAT_ROW_MAJOR, &job->output));
-    GPUMAT_TRY(submit(job));
+    GPUMAT_TRY(submit(job, options));
     return copy_view(job->arena.stream, operation, &job->output, &wanted);
 }
 
 static gpumat_status check_shapes(const gpumat_array *queries, const gpumat_array *keys,
                                   const gpumat_array *values, const gpumat_array *output)
 {
-    GPUMAT_TRY(heads_check_axis(operation, GPUMAT_BATCH_AXIS, "keys", keys, "queries", queries));
-    GPUMAT_TRY(heads_check_axis(operation, GPUMAT_SIZE_AXIS, "keys", keys, "queries", queries));
-    for (int32_t axis = GPUMAT_BATCH_AXIS; axis <= GPUMAT_POSITION_AXIS; axis++)
+    GPUMAT_TRY(heads_check_axis(operation, BATCH_AXIS, "keys", keys, "queries", queries));
+    GPUMAT_TRY(heads_check_axis(operation, SIZE_AXIS, "keys", keys, "queries", queries));
+    for (int32_t axis = BATCH_AXIS; axis <= POSITION_AXIS; axis++)
         GPUMAT_TRY(heads_check_axis(operation, axis, "queries", queries, "output", output));
-    GPUMAT_TRY(heads_check_axis(operation, GPUMAT_SIZE_AXIS, "values", values, "output", output));
+    GPUMAT_TRY(heads_check_axis(operation, SIZE_AXIS, "values", values, "output", output));
 
-    const int64_t heads = as_heads(queries).shape.extent[GPUMAT_HEAD_AXIS];
-    const int64_t kv_heads = as_heads(keys).shape.extent[GPUMAT_HEAD_AXIS];
+    const int64_t heads = as_heads(queries).shape.extent[HEAD_AXIS];
+    const int64_t kv_heads = as_heads(keys).shape.extent[HEAD_AXIS];
     if (kv_heads == 0 ? heads == 0 : heads % kv_heads == 0) return GPUMAT_OK;
     return fail_with(GPUMAT_INVALID,
                      "%s: the queries' %" PRId64 " heads are no multiple of the keys' %" PRId64,
                      operation, heads, kv_heads);
+}
+
+static gpumat_status read_mask(attention_job *job, const gpumat_array *mask)
+{
+    job->mask = neural_absent(&job->output, 4);
+    if (!mask) return GPUMAT_OK;
+    GPUMAT_TRY(array_check_input(job->arena.stream, mask, operation, "mask"));
+    if (mask->dtype != GPUMAT_BOOL) {
+        if (gpumat_dtype_kind(mask->dtype) != GPUMAT_KIND_FLOAT)
+            return fail_with(GPUMAT_INVALID,
+                             "%s: the type of mask is %s, but must be bool or a float", operation,
+                             gpumat_dtype_name(mask->dtype));
+        GPUMAT_TRY(neural_check_input(job->arena.stream, operation, mask, "mask", &job->output));
+    }
+    gpumat_shape scores = job->output.shape;
+    scores.extent[SIZE_AXIS] = job->sequences.capacity;
+    if (array_stretch(mask, &scores, &job->mask)) return GPUMAT_OK;
+    return fail_with(
+        GPUMAT_INVALID,
+        "%s: mask is %s, which does not broadcast to [batch, heads, count, capacity], %s",
+        operation, describe_shape(mask->shape).text, describe_shape(scores).text);
+}
+
+static gpumat_status read_options(const gpumat_attention_options *given, int64_t size,
+                                  gpumat_attention_options *out_options)
+{
+    GPUMAT_TRY(options_read(operation, given, out_options, sizeof *out_options));
+    if (out_options->window < 0)
+        return fail_with(GPUMAT_INVALID, "%s: the window is %" PRId64 ", but must not be negative",
+                         operation, out_options->window);
+    return neural_resolve_scale(operation, 1 / sqrt((double)max_i64(size, 1)), &out_options->scale);
 }
 
 gpumat_status gpumat_attention(gpumat_stream *stream, const gpumat_array *queries,
@@ -141,19 +150,22 @@ gpumat_status gpumat_attention(gpumat_stream *stream, const gpumat_array *querie
                                const gpumat_array *length, const gpumat_attention_options *options,
                                gpumat_array *output)
 {
-    attention_job job = {.arena = {.stream = stream, .operation = operation}};
     GPUMAT_TRY(neural_check_output(stream, operation, output, "output"));
     GPUMAT_TRY(neural_check_input(stream, operation, queries, "queries", output));
     GPUMAT_TRY(neural_check_input(stream, operation, keys, "keys", output));
     GPUMAT_TRY(neural_check_input(stream, operation, values, "values", output));
-    GPUMAT_TRY(kv_cache_read(stream, operation, keys, values, length, &job.cache));
+    GPUMAT_TRY(heads_check_cache(operation, keys, values));
     GPUMAT_TRY(check_shapes(queries, keys, values, output));
-    GPUMAT_TRY(options_read(operation, options, &job.options, sizeof job.options));
-    const int64_t size = max_i64(job.cache.keys.shape.extent[GPUMAT_SIZE_AXIS], 1);
-    GPUMAT_TRY(neural_resolve_scale(operation, 1 / sqrt((double)size), &job.options.scale));
+    attention_job job = {.arena = {.stream = stream, .operation = operation},
+                         .output = as_heads(output),
+                         .queries = as_heads(queries),
+                         .keys = as_heads(keys),
+                         .values = as_heads(values)};
+    gpumat_attention_options known;
+    GPUMAT_TRY(read_options(options, job.keys.shape.extent[SIZE_AXIS], &known));
+    GPUMAT_TRY(sequences_read(stream, operation, length, known.counts, &job.output,
+                              job.keys.shape.extent[POSITION_AXIS], &job.sequences));
+    GPUMAT_TRY(read_mask(&job, known.mask));
     if (gpumat_array_count(output) == 0) return GPUMAT_OK;
-
-    job.queries = as_heads(queries);
-    job.output = as_heads(output);
-    return arena_release(&job.arena, run(&job));
+    return arena_release(&job.arena, run(&job, &known));
 }

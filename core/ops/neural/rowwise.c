@@ -1,52 +1,15 @@
 #include "ops/neural/rowwise.h"
 
-#include "array/arena.h"
 #include "array/axes.h"
 #include "array/operands.h"
 #include "base/checked.h"
-#include "builtin/builtin.h"
 #include "elementwise/copy.h"
 #include "ops/neural/elements.h"
 #include "runtime/route.h"
 
 #include <inttypes.h>
-#include <math.h>
 
-enum { LANES = 128, SMALL_TEAM = 32, SHORT_ROW = 512 }; /* the first two are as in rowwise.gk */
-
-typedef struct rowwise_job {
-    workspace_arena arena;
-    const rowwise_request *request;
-    gpumat_array output, input; /* [planes, rows, columns] */
-    gpumat_array weight, bias;  /* [columns], or empty */
-} rowwise_job;
-
-static gpumat_status launch(rowwise_job job)
-{
-    const rowwise_request *r = job.request;
-    const char *instance = job.output.dtype == GPUMAT_F64 ? "ops/neural/rowwise.gk BITS=64"
-                                                          : "ops/neural/rowwise.gk BITS=32";
-    const int64_t rows = job.input.shape.extent[1], columns = job.input.shape.extent[2];
-    const int32_t team = columns <= SHORT_ROW ? SMALL_TEAM : LANES;
-    const gpumat_shape groups =
-        GPUMAT_SHAPE(job.input.shape.extent[0], divide_up(rows, LANES / team));
-    const gpumat_arg y = GPUMAT_STRUCT(&job.output, neural_erase(&job.output));
-    const gpumat_arg x = GPUMAT_STRUCT(&job.input, neural_erase(&job.input));
-
-    if (r->op == GPUMAT_OP_SOFTMAX || r->op == GPUMAT_OP_LOG_SOFTMAX) {
-        const int64_t reach = r->is_causal ? columns - rows + 1 : columns;
-        const bool is_logarithm = r->op == GPUMAT_OP_LOG_SOFTMAX;
-        return builtin_launch(job.arena.stream, instance, "softmax", groups,
-                              GPUMAT_ARGS(team, y, x, r->scale, reach, is_logarithm));
-    }
-    const gpumat_arg weight = GPUMAT_STRUCT(&job.weight, neural_erase(&job.weight));
-    const gpumat_arg bias = GPUMAT_STRUCT(&job.bias, neural_erase(&job.bias));
-    const bool centres = r->op == GPUMAT_OP_LAYER_NORM;
-    return builtin_launch(job.arena.stream, instance, "normalise", groups,
-                          GPUMAT_ARGS(team, y, x, weight, bias, sqrt(r->epsilon), centres));
-}
-
-static gpumat_status submit(const rowwise_job *job)
+static gpumat_status offer(const rowwise_job *job, bool *out_taken)
 {
     const rowwise_request *r = job->request;
     const gpumat_rowwise_descriptor descriptor = {
@@ -71,34 +34,38 @@ static gpumat_status submit(const rowwise_job *job)
                                     .operand_count = GPUMAT_LENGTH(operands),
                                     .values = &descriptor,
                                     .value_bytes = sizeof descriptor};
-    bool taken;
-    GPUMAT_TRY(route_try(job->arena.stream, r->op, &command, &taken));
-    return taken ? GPUMAT_OK : launch(*job);
+    return route_try(job->arena.stream, r->op, &command, out_taken);
 }
 
-static gpumat_array as_matrices(gpumat_array view)
+/* Merges the leading axes of the output and the input alike. A causal matrix stays whole. */
+static void merge_leading_axes(const rowwise_request *r, gpumat_array views[2])
 {
-    if (view.shape.rank == 1) axes_insert(&view, 0, 1, 0);
-    return view;
+    const gpumat_array *const given[] = {r->output, r->input};
+    const int32_t rank = r->input->shape.rank;
+    const int32_t leading = rank - (r->is_causal && rank > 1 ? 2 : 1);
+    for (int i = 0; i < 2; i++) views[i] = *given[i];
+    if (leading < 2) return;
+    views[0].shape.rank = views[1].shape.rank = leading;
+    axes_simplify(views, 2);
+    for (int i = 0; i < 2; i++)
+        for (int32_t axis = leading; axis < rank; axis++)
+            axes_insert(&views[i], views[i].shape.rank, given[i]->shape.extent[axis],
+                        given[i]->stride[axis]);
 }
 
 static gpumat_status prepare_line(rowwise_job *job, const gpumat_array *given, gpumat_array *line)
 {
-    *line = given ? *given : job->input;
-    if (!given) {
-        line->shape = GPUMAT_SHAPE(0);
-        line->stride[0] = 1;
-        return GPUMAT_OK;
-    }
-    if (line->stride[0] == 1 && gpumat_array_overlap(line, &job->output) == GPUMAT_APART)
+    *line = given ? *given : neural_absent(job->request->input, 1);
+    if (line->stride[0] == 1 && gpumat_array_overlap(line, job->request->output) == GPUMAT_APART)
         return GPUMAT_OK;
     return copy_to_arena(&job->arena, line);
 }
 
-static gpumat_status run(rowwise_job *job)
+/* Whatever does not have dense rows passes through a copy. */
+static gpumat_status run_on_dense_rows(rowwise_job *job, const gpumat_array *wanted,
+                                       gpumat_array input)
 {
-    const gpumat_array wanted = as_matrices(*job->request->output);
-    gpumat_array output = wanted, input = as_matrices(*job->request->input);
+    gpumat_array output = *wanted;
     const bool is_direct = axes_as_planes(&output, &job->output);
     if (!is_direct) {
         GPUMAT_TRY(arena_array_like(&job->arena, &output, GPUMAT_ROW_MAJOR, &output));
@@ -109,11 +76,22 @@ static gpumat_status run(rowwise_job *job)
         GPUMAT_TRY(copy_to_arena(&job->arena, &input));
         axes_as_planes(&input, &job->input);
     }
+    bool taken;
+    GPUMAT_TRY(offer(job, &taken));
+    if (!taken) GPUMAT_TRY(rowwise_launch(job));
+    if (is_direct) return GPUMAT_OK;
+    return copy_view(job->arena.stream, job->arena.operation, &output, wanted);
+}
+
+static gpumat_status run(rowwise_job *job)
+{
     GPUMAT_TRY(prepare_line(job, job->request->weight, &job->weight));
     GPUMAT_TRY(prepare_line(job, job->request->bias, &job->bias));
-    GPUMAT_TRY(submit(job));
-    if (is_direct) return GPUMAT_OK;
-    return copy_view(job->arena.stream, job->arena.operation, &output, &wanted);
+    gpumat_array views[2];
+    merge_leading_axes(job->request, views);
+    for (int i = 0; i < 2; i++)
+        if (views[i].shape.rank == 1) axes_insert(&views[i], 0, 1, 0);
+    return run_on_dense_rows(job, &views[0], views[1]);
 }
 
 static gpumat_status check_line(const gpumat_stream *stream, const rowwise_request *r,

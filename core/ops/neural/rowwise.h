@@ -2,7 +2,7 @@
 #ifndef GPUMAT_OPS_NEURAL_ROWWISE_H
 #define GPUMAT_OPS_NEURAL_ROWWISE_H
 
-#include "array/array.h"
+#include "array/arena.h"
 
 #include <gpumat/routes/rowwise.h>
 
@@ -16,5 +16,15 @@ typedef struct rowwise_request {
 
 /* Checks the arrays, then queues the work. */
 gpumat_status rowwise_run(gpumat_stream *stream, const rowwise_request *request);
+
+typedef struct rowwise_job {
+    workspace_arena arena;
+    const rowwise_request *request;
+    gpumat_array output, input; /* [planes, rows, columns] */
+    gpumat_array weight, bias;  /* [columns], or empty */
+} rowwise_job;
+
+/* Launches the portable kernels, on dense rows. */
+gpumat_status rowwise_launch(rowwise_job *job);
 
 #endif

@@ -7,13 +7,14 @@
  *
  * One of rank GPUMAT_FAULT_BAD_LENGTH reports a sequence that does not fit attention's cache. Its
  * `index` holds the sequence, its length and the count of new positions, and its `extent` the
- * capacity. */
+ * capacity. One of rank GPUMAT_FAULT_BAD_COUNT holds the sequence and its count of queries, and as
+ * its `extent` how many there are room for. */
 #ifndef GPUMAT_ROUTES_FAULT_H
 #define GPUMAT_ROUTES_FAULT_H
 
 #include "route.h"
 
-enum { GPUMAT_FAULT_SPARE_BYTES = 1024, GPUMAT_FAULT_BAD_LENGTH = -2 };
+enum { GPUMAT_FAULT_SPARE_BYTES = 1024, GPUMAT_FAULT_BAD_LENGTH = -2, GPUMAT_FAULT_BAD_COUNT = -3 };
 
 /* Says more of a breakdown than its status does. */
 typedef enum gpumat_fault_cause {

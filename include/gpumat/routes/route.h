@@ -58,7 +58,9 @@ typedef enum gpumat_op {
     GPUMAT_OP_LOG_SOFTMAX = 56,
     GPUMAT_OP_LAYER_NORM = 57,
     GPUMAT_OP_RMS_NORM = 58,
-    GPUMAT_OP_ATTENTION = 59
+    GPUMAT_OP_ATTENTION = 59,
+    GPUMAT_OP_ROPE = 90,
+    GPUMAT_OP_ATTENTION_APPEND = 91
 } gpumat_op;
 
 /* One run of a route. Nothing that this points to lasts beyond the call. */

@@ -1,300 +1,165 @@
-/* Attention, from matmul's inner kernels.
+/* Attention: cutting it into tasks for the threads.
  *
- * The queries that share a head of the cache are counted as rows, by position and then by head. A
- * thread takes a tile of them, and meets the cache a block of positions at a time, with a running
- * softmax. A tile of few rows, as in decoding, reads the cache where it lies; a larger one packs
- * each block first. */
+ * The queries that share a head of the cache are counted as rows, by position and then by head, so
+ * that one read of the cache serves a tile of them. Where there are too few tiles for the threads,
+ * as in decoding, each one's keys are split into parts. */
 #include "arithmetic.h"
-#include "fault.h"
-#include "ops/matmul/kernels.h"
 #include "ops/neural/kernels.h"
+#include "ops/neural/sequences.h"
 #include "pool.h"
-#include "range.h"
 #include "registry.h"
 #include "stream.h"
 
-#include <gpumat/routes/attention.h>
-
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
-enum { TILE_ROWS = 16 * CPU_STRIP_ROWS, BLOCK = 128, WIDEST_PANEL = 64, REAL = sizeof(float) };
-enum { STRETCH = 64 * BLOCK }; /* positions between two settlings of the sums */
-enum { OUTPUT, QUERIES, KEYS, VALUES, LENGTH, FAULTS };
+enum { TASKS_A_THREAD = 8, LEAST_PART_KEYS = 128 };
 
 typedef struct attention_job {
     const cpu_device *device;
+    const cpu_neural_kernels *kernels;
     gpumat_attention_descriptor descriptor;
-    char *operands[FAULTS + 1];
-    char *workspace;
-    int64_t sharers, tile_rows, tiles; /* for each head of the cache */
-    int64_t query_pitch, sum_pitch, worker_reals;
-    int64_t totals_at; /* within a row of sums, if the cache is long enough to need totals */
+    char *operands[GPUMAT_ATTENTION_MASK + 1];
+    cpu_sequences sequences;
+    cpu_scaling scaling;
+    int64_t sharers, head_tiles, tiles, parts;
+    char *rooms, *summaries; /* one for each worker; one for each part of each tile */
+    int64_t room_bytes, summary_bytes;
 } attention_job;
 
-typedef struct tile {
-    const attention_job *job;
-    int64_t batch, kv_head, first_row, rows;
-    float *queries, *scores, *sums, *panels;
-    cpu_running_softmax so_far[TILE_ROWS];
-} tile;
-
-static int64_t bytes_of(gpumat_dtype dtype)
+static cpu_span span_of(const gpumat_attention_descriptor *d, cpu_sequence own, int64_t position)
 {
-    return dtype == GPUMAT_F32 ? REAL : 2;
+    const int64_t place = own.length - own.count + position;
+    const int64_t end = d->is_causal ? place + 1 : d->window ? place + d->window : own.length;
+    const cpu_span keys = {d->window ? cpu_max(place - d->window + 1, 0) : 0,
+                           cpu_min(end, own.length)};
+    return position < own.count && keys.begin < keys.end ? keys : (cpu_span){0, 0};
 }
 
-static cpu_matrix dense(float *reals, int64_t pitch)
-{
-    return (cpu_matrix){(char *)reals, {pitch * REAL, REAL}};
-}
-
-/* One head's [positions, size], from a position on. */
-static cpu_matrix head_at(char *data, const gpumat_heads_layout *layout, int64_t batch,
-                          int64_t head, int64_t position)
-{
-    const int64_t item = bytes_of(layout->dtype);
-    const int64_t offset = batch * layout->batch_stride_elems + head * layout->head_stride_elems +
-                           position * layout->position_stride_elems;
-    return (cpu_matrix){data + offset * item, {layout->position_stride_elems * item, item}};
-}
-
-static cpu_matrix row_at(const tile *t, int operand, const gpumat_heads_layout *layout, int64_t row)
-{
-    const int64_t sharers = t->job->sharers, index = t->first_row + row;
-    return head_at(t->job->operands[operand], layout, t->batch,
-                   t->kv_head * sharers + index % sharers, index / sharers);
-}
-
-/* 0 for a bad one. */
-static int64_t length_of(const attention_job *job, int64_t batch)
+/* A head's later tiles see more, so they come first. */
+static void find_tile(const attention_job *job, int64_t index, uint32_t worker,
+                      cpu_query_tile *tile)
 {
     const gpumat_attention_descriptor *d = &job->descriptor;
-    if (!d->length.dtype) return d->capacity;
-    const int64_t at = batch * d->length.batch_stride_elems;
-    const int64_t length = d->length.dtype == GPUMAT_I64
-                               ? ((const int64_t *)job->operands[LENGTH])[at]
-                               : ((const int32_t *)job->operands[LENGTH])[at];
-    if (length >= 0 && length <= d->capacity) return length;
-    const cpu_fault_sink sink = {(gpumat_fault_record *)job->operands[FAULTS],
-                                 d->length.fault_subject};
-    if (!cpu_claim_fault(sink, GPUMAT_FAULT_BAD_LENGTH)) return 0;
-    sink.record->index[0] = batch;
-    sink.record->index[1] = length;
-    sink.record->extent[0] = d->capacity;
-    return 0;
-}
+    char *const *at = job->operands;
+    const int64_t cache_head = index / job->head_tiles;
+    const int64_t batch = cache_head / d->kv_heads, kv_head = cache_head % d->kv_heads;
+    const int64_t first_row = (job->head_tiles - 1 - index % job->head_tiles) * CPU_TILE_QUERIES;
+    const cpu_sequence own = cpu_sequence_of(&job->sequences, batch);
+    tile->descriptor = d;
+    tile->scaling = job->scaling;
+    tile->keys = cpu_head_row(at[GPUMAT_ATTENTION_KEYS], &d->keys, batch, kv_head, 0);
+    tile->values = cpu_head_row(at[GPUMAT_ATTENTION_VALUES], &d->values, batch, kv_head, 0);
+    tile->room = job->rooms + worker * job->room_bytes;
+    tile->rows = cpu_min(CPU_TILE_QUERIES, job->sharers * d->count - first_row);
+    tile->by_any = (cpu_span){0, 0};
 
-static void multiply_packed(const tile *t, cpu_product *product)
-{
-    const cpu_matmul_kernels *kernels = cpu_matmul_f32(t->job->device->simd);
-    const int64_t item = bytes_of(product->b_dtype), row_bytes = kernels->panel_columns * item;
-    product->b_panel_bytes = product->depth * row_bytes;
-    kernels->pack((char *)t->panels, product->b_panel_bytes, product->b, item, product->depth,
-                  product->columns);
-    product->b = (cpu_matrix){(char *)t->panels, {row_bytes, item}};
-    kernels->by_tiles(product);
-}
-
-/* The rows before `skipped` see none of the block. */
-static void find_scores(const tile *t, int64_t skipped, int64_t block, int64_t count)
-{
-    const gpumat_attention_descriptor *d = &t->job->descriptor;
-    const cpu_matrix keys = head_at(t->job->operands[KEYS], &d->keys, t->batch, t->kv_head, block);
-    cpu_product product = {
-        .c = dense(t->scores + skipped * BLOCK, BLOCK),
-        .a = dense(t->queries + skipped * t->job->query_pitch, t->job->query_pitch),
-        .b = {keys.data, {keys.strides.column_bytes, keys.strides.row_bytes}},
-        .rows = t->rows - skipped,
-        .columns = count,
-        .depth = d->size,
-        .b_dtype = d->keys.dtype};
-    if (product.rows <= CPU_FEW_ROWS)
-        cpu_matmul_f32(t->job->device->simd)->by_dots(&product);
-    else
-        multiply_packed(t, &product);
-}
-
-static void add_values(const tile *t, int64_t first_row, int64_t rows, int64_t block, int64_t count)
-{
-    const gpumat_attention_descriptor *d = &t->job->descriptor;
-    const cpu_matmul_kernels *kernels = cpu_matmul_f32(t->job->device->simd);
-    cpu_product product = {
-        .c = dense(t->sums + first_row * t->job->sum_pitch, t->job->sum_pitch),
-        .a = dense(t->scores + first_row * BLOCK, BLOCK),
-        .b = head_at(t->job->operands[VALUES], &d->values, t->batch, t->kv_head, block),
-        .rows = rows,
-        .columns = d->value_size,
-        .depth = count,
-        .b_dtype = d->values.dtype,
-        .b_panel_bytes = kernels->panel_columns * bytes_of(d->values.dtype),
-        .accumulates = true};
-    if (product.rows <= CPU_FEW_ROWS && d->value_size % kernels->panel_columns == 0)
-        kernels->by_tiles(&product);
-    else
-        multiply_packed(t, &product);
-}
-
-static void begin_tile(tile *t)
-{
-    const attention_job *job = t->job;
-    const gpumat_attention_descriptor *d = &job->descriptor;
-    for (int64_t row = 0; row < t->rows; row++) {
-        float *query = t->queries + row * job->query_pitch;
-        cpu_matmul_f32(job->device->simd)
-            ->read_reals((char *)query, 0, row_at(t, QUERIES, &d->queries, row), d->queries.dtype,
-                         1, d->size);
-        cpu_rowwise(job->device->simd)->begin(&t->so_far[row], query, d->size, (float)d->scale);
-    }
-    memset(t->sums, 0, (size_t)(t->rows * job->sum_pitch * REAL));
-}
-
-/* After the last stretch the sums are made whole. */
-static void settle_sums(const tile *t, bool is_last)
-{
-    for (int64_t row = 0; row < t->rows; row++) {
-        float *sums = t->sums + row * t->job->sum_pitch, *totals = sums + t->job->totals_at;
-        for (int64_t i = 0; i < t->job->descriptor.value_size; i++) {
-            CPU_SETTLE(totals[i], sums[i]);
-            if (is_last) sums[i] = totals[i];
-        }
+    int64_t position = first_row / job->sharers, sharer = first_row % job->sharers;
+    for (int64_t row = 0; row < tile->rows; row++) {
+        const int64_t head = kv_head * job->sharers + sharer;
+        const cpu_span keys = span_of(d, own, position);
+        tile->queries[row] = (cpu_query){
+            cpu_head_row(at[GPUMAT_ATTENTION_QUERIES], &d->queries, batch, head, position),
+            cpu_head_row(at[GPUMAT_ATTENTION_OUTPUT], &d->output, batch, head, position),
+            d->mask.dtype ? cpu_head_row(at[GPUMAT_ATTENTION_MASK], &d->mask, batch, head, position)
+                          : NULL,
+            keys};
+        if (tile->by_any.end == 0) tile->by_any = keys;
+        tile->by_any.end = cpu_max(tile->by_any.end, keys.end);
+        if (++sharer == job->sharers) sharer = 0, position++;
     }
 }
 
-static void finish_tile(const tile *t, float unit)
-{
-    const gpumat_attention_descriptor *d = &t->job->descriptor;
-    for (int64_t row = 0; row < t->rows; row++) {
-        float *sums = t->sums + row * t->job->sum_pitch;
-        const float total = (float)t->so_far[row].total * unit;
-        if (total == 0)
-            memset(sums, 0, (size_t)(d->value_size * REAL));
-        else if (unit == 1)
-            for (int64_t i = 0; i < d->value_size; i++) sums[i] /= total;
-        else /* rounding may take a mean past the largest float */
-            for (int64_t i = 0; i < d->value_size; i++)
-                if (isfinite(sums[i])) sums[i] = fminf(fmaxf(sums[i] / total, -FLT_MAX), FLT_MAX);
-        cpu_matmul_f32(t->job->device->simd)
-            ->write_reals((char *)sums, 0, row_at(t, OUTPUT, &d->output, row), d->output.dtype, 1,
-                          d->value_size);
-    }
-}
-
-/* How many positions a row sees; not positive if none. */
-static int64_t seen_by(const tile *t, int64_t row, int64_t length)
-{
-    const gpumat_attention_descriptor *d = &t->job->descriptor;
-    return d->is_causal ? length - d->count + 1 + (t->first_row + row) / t->job->sharers : length;
-}
-
-static bool are_values_finite(const tile *t, int64_t begin, int64_t end)
-{
-    const gpumat_attention_descriptor *d = &t->job->descriptor;
-    if (begin >= end) return true;
-    const int64_t row_bytes = d->value_size * REAL;
-    cpu_matmul_f32(t->job->device->simd)
-        ->read_reals((char *)t->panels, row_bytes,
-                     head_at(t->job->operands[VALUES], &d->values, t->batch, t->kv_head, begin),
-                     d->values.dtype, end - begin, d->value_size);
-    return !cpu_reals_near_overflow((char *)t->panels, (end - begin) * row_bytes, REAL, 0);
-}
-
-/* A masked value has a weight of 0, which would make NaN of an infinity. Where there is one, each
- * row takes only the values that it sees. */
-static void add_seen_values(const tile *t, int64_t skipped, int64_t block, int64_t count,
-                            int64_t length)
-{
-    if (are_values_finite(t, seen_by(t, skipped, length), block + count)) {
-        add_values(t, skipped, t->rows - skipped, block, count);
-        return;
-    }
-    for (int64_t row = skipped; row < t->rows; row++)
-        add_values(t, row, 1, block, cpu_min(count, seen_by(t, row, length) - block));
-}
-
-/* The largest score's weight is `unit`. */
-static void sum_values(tile *t, float unit)
-{
-    const attention_job *job = t->job;
-    const int64_t length = length_of(job, t->batch), end = seen_by(t, t->rows - 1, length);
-    const int64_t sum_count = end > STRETCH ? job->sum_pitch : job->descriptor.value_size;
-    begin_tile(t);
-    for (int64_t block = 0, skipped = 0; block < end; block += BLOCK) {
-        const int64_t count = cpu_min(BLOCK, end - block);
-        if (block > 0 && block % STRETCH == 0) settle_sums(t, false);
-        while (seen_by(t, skipped, length) <= block) skipped++;
-        find_scores(t, skipped, block, count);
-        for (int64_t row = skipped; row < t->rows; row++) {
-            float *scores = t->scores + row * BLOCK;
-            cpu_rowwise(job->device->simd)
-                ->weigh(&t->so_far[row], scores, cpu_min(count, seen_by(t, row, length) - block),
-                        count, t->sums + row * job->sum_pitch, sum_count);
-            for (int64_t i = 0; unit != 1 && i < count; i++) scores[i] *= unit;
-        }
-        add_seen_values(t, skipped, block, count, length);
-    }
-    if (end > STRETCH) settle_sums(t, true);
-}
-
-/* If the sums may have overflowed, they are found again with smaller weights. */
-static void attend(tile *t)
-{
-    const uint32_t callers_flags = cpu_swap_range_flags(0);
-    sum_values(t, 1);
-    const float unit = cpu_swap_range_flags(callers_flags) & CPU_OVERFLOWED ? 0x1p-40F : 1;
-    if (unit != 1) sum_values(t, unit);
-    finish_tile(t, unit);
-}
-
-/* A head's later tiles see more, so they go first. */
-static void attend_tiles(void *context, int64_t begin, int64_t end, uint32_t worker)
+static void attend(void *context, int64_t begin, int64_t end, uint32_t worker)
 {
     const attention_job *job = context;
-    const gpumat_attention_descriptor *d = &job->descriptor;
-    tile t;
-    t.job = job;
-    t.queries = (float *)job->workspace + worker * job->worker_reals;
-    t.scores = t.queries + job->tile_rows * job->query_pitch;
-    t.sums = t.scores + job->tile_rows * BLOCK;
-    t.panels = t.sums + job->tile_rows * job->sum_pitch;
-    for (int64_t index = begin; index < end; index++) {
-        t.batch = index / job->tiles / d->kv_heads;
-        t.kv_head = index / job->tiles % d->kv_heads;
-        t.first_row = (job->tiles - 1 - index % job->tiles) * job->tile_rows;
-        t.rows = cpu_min(job->tile_rows, job->sharers * d->count - t.first_row);
-        attend(&t);
+    cpu_query_tile tile;
+    for (int64_t task = begin; task < end; task++) {
+        find_tile(job, task / job->parts, worker, &tile);
+        if (job->parts == 1) {
+            job->kernels->attend(&tile, tile.by_any, NULL);
+            continue;
+        }
+        const int64_t keys = cpu_divide_up(tile.by_any.end - tile.by_any.begin, job->parts);
+        const int64_t first = tile.by_any.begin + task % job->parts * keys;
+        job->kernels->attend(&tile, (cpu_span){first, cpu_min(first + keys, tile.by_any.end)},
+                             job->summaries + task * job->summary_bytes);
     }
+}
+
+static void join(void *context, int64_t begin, int64_t end, uint32_t worker)
+{
+    const attention_job *job = context;
+    cpu_query_tile tile;
+    for (int64_t index = begin; index < end; index++) {
+        find_tile(job, index, worker, &tile);
+        job->kernels->join(&tile, job->summaries + index * job->parts * job->summary_bytes,
+                           job->summary_bytes, job->parts);
+    }
+}
+
+/* The fewest that give each thread as many tasks, if they are neither too many nor too small. */
+static int64_t count_parts(int64_t tiles, int64_t threads, int64_t keys)
+{
+    const int64_t most = cpu_min(TASKS_A_THREAD * threads / tiles, keys / LEAST_PART_KEYS);
+    int64_t parts = 1;
+    while (parts < most && tiles * parts % threads != 0) parts++;
+    return parts;
+}
+
+/* Over its unit a query's elements are under 4, and two scores must have a finite difference. */
+static cpu_scaling scaling_for(const gpumat_attention_descriptor *d)
+{
+    const bool is_f64 = d->output.dtype == GPUMAT_F64;
+    const double least = is_f64 ? DBL_MIN : FLT_MIN, most = is_f64 ? DBL_MAX : FLT_MAX;
+    const double narrowing = copysign(ldexp(1, -ilogb((double)cpu_max(d->size, 1)) - 4), d->scale);
+    const double widening = fmax(fmin(d->scale / narrowing, most), least);
+    const double unit = ldexp(1, (int)cpu_min(2 - ilogb(widening), -ilogb(least)));
+    return (cpu_scaling){narrowing, widening, fmax(unit, least)};
 }
 
 static void run_job(void *context)
 {
+    enum { CHUNK_NS = 2000 };
     attention_job *job = context;
     const gpumat_attention_descriptor *d = &job->descriptor;
-    double positions = 0;
-    for (int64_t batch = 0; batch < d->batch; batch++) positions += (double)length_of(job, batch);
-    /* An element of the cache costs about a nanosecond to fetch, and a twentieth for each use. */
-    const double elements = positions * (double)d->kv_heads * (double)(d->size + d->value_size);
-    const double work_ns = elements * (0.5 + (double)(job->sharers * d->count) / 20);
-    cpu_parallel_for(cpu_threads_for(job->device->threads, work_ns),
-                     d->batch * d->kv_heads * job->tiles, 1, attend_tiles, job);
+    double all_keys = 0;
+    int64_t most_keys = 0;
+    for (int64_t batch = 0; batch < d->batch; batch++) {
+        const int64_t length = cpu_sequence_of(&job->sequences, batch).length;
+        const int64_t keys = d->window ? cpu_min(length, d->window + d->count) : length;
+        all_keys += (double)keys;
+        most_keys = cpu_max(most_keys, keys);
+    }
+    /* An element of the cache costs a tenth of a nanosecond to fetch, and a fiftieth for each use.
+     */
+    const double rows = (double)(job->sharers * d->count),
+                 sizes = (double)(d->size + d->value_size);
+    const double work_ns =
+        (double)d->kv_heads * (all_keys * sizes * (0.1 + rows / 50) + (double)d->batch * rows * 30);
+    const uint32_t threads = cpu_threads_for(job->device->threads, work_ns);
+    job->scaling = scaling_for(d);
+    job->parts = count_parts(job->tiles, threads, most_keys);
+
+    const int64_t tasks = job->tiles * job->parts;
+    cpu_parallel_for(threads, tasks, 1 + (int64_t)((double)tasks * CHUNK_NS / work_ns / 2), attend,
+                     job);
+    if (job->parts > 1)
+        cpu_parallel_for(cpu_threads_for(threads, (double)(tasks * job->summary_bytes) / 16),
+                         job->tiles, 1, join, job);
 }
 
 static attention_job describe_job(const cpu_device *device, const gpumat_attention_descriptor *d)
 {
     attention_job job = {.device = device,
+                         .kernels = cpu_neural(device->simd, d->output.dtype),
                          .descriptor = *d,
-                         .sharers = d->heads / d->kv_heads,
-                         .query_pitch = cpu_round_up(d->size, WIDEST_PANEL),
-                         .sum_pitch = cpu_round_up(d->value_size, WIDEST_PANEL)};
-    if (d->capacity > STRETCH) {
-        job.totals_at = job.sum_pitch;
-        job.sum_pitch *= 2;
-    }
-    job.tile_rows = cpu_min(job.sharers * d->count, TILE_ROWS);
-    job.tiles = cpu_divide_up(job.sharers * d->count, job.tile_rows);
-    job.worker_reals = job.tile_rows * (job.query_pitch + BLOCK + job.sum_pitch) +
-                       BLOCK * cpu_max(job.query_pitch, job.sum_pitch);
+                         .sharers = d->heads / d->kv_heads};
+    const int64_t rows = job.sharers * d->count;
+    job.head_tiles = cpu_divide_up(rows, CPU_TILE_QUERIES);
+    job.tiles = d->batch * d->kv_heads * job.head_tiles;
+    job.room_bytes = job.kernels->room_bytes(d, cpu_min(rows, CPU_TILE_QUERIES));
+    job.summary_bytes = job.kernels->summary_bytes(d, cpu_min(rows, CPU_TILE_QUERIES));
     return job;
 }
 
@@ -302,10 +167,18 @@ static gpumat_status run(void *device, void *stream, void *state, const gpumat_r
                          gpumat_error *error)
 {
     (void)state;
-    attention_job job = describe_job(device, call->descriptor);
-    for (int i = 0; i <= (job.descriptor.length.dtype ? FAULTS : VALUES); i++)
+    const gpumat_attention_descriptor *d = call->descriptor;
+    attention_job job = describe_job(device, d);
+    for (uint32_t i = 0; i < call->operand_count && i <= GPUMAT_ATTENTION_MASK; i++)
         job.operands[i] = cpu_pointer(call->operands[i]);
-    job.workspace = cpu_pointer(call->workspace);
+    job.sequences = (cpu_sequences){.lengths = job.operands[GPUMAT_ATTENTION_LENGTH],
+                                    .counts = job.operands[GPUMAT_ATTENTION_COUNTS],
+                                    .faults = job.operands[GPUMAT_ATTENTION_FAULTS],
+                                    .length_layout = d->length,
+                                    .count_layout = d->counts,
+                                    .most = {d->capacity, d->count}};
+    job.rooms = cpu_pointer(call->workspace);
+    job.summaries = job.rooms + job.device->threads * job.room_bytes;
     return cpu_stream_submit(stream, run_job, &job, sizeof job, error);
 }
 
@@ -316,13 +189,12 @@ static gpumat_status plan_attention(const cpu_device *device, gpumat_op op, cons
     const gpumat_attention_descriptor *d = descriptor;
     if (!gpumat_descriptor_is_known(descriptor, sizeof *d))
         return gpumat_error_set(error, GPUMAT_UNSUPPORTED, "an option is newer than this plugin");
-    if (!cpu_is_line_type(d->output.dtype) || !cpu_is_line_type(d->queries.dtype) ||
-        !cpu_is_line_type(d->keys.dtype) || !cpu_is_line_type(d->values.dtype))
-        return gpumat_error_set(error, GPUMAT_UNSUPPORTED, "it computes only in f32");
-    if (d->size == 0) return gpumat_error_set(error, GPUMAT_UNSUPPORTED, "the keys are empty");
+    const attention_job job = describe_job(device, d);
+    const bool may_split = 2 * job.tiles <= (int64_t)TASKS_A_THREAD * device->threads;
     route->name = "simd";
     route->workspace_bytes =
-        (uint64_t)(describe_job(device, d).worker_reals * REAL) * device->threads;
+        (uint64_t)(job.room_bytes + (may_split ? TASKS_A_THREAD * job.summary_bytes : 0)) *
+        device->threads;
     route->run = run;
     return GPUMAT_OK;
 }

@@ -1,51 +1,84 @@
-/* The inner kernels of softmax, normalisation and attention, which compute in f32. */
+/* The inner kernels of softmax, normalisation, attention and rotary embedding. */
 #ifndef GPUMAT_CPU_NEURAL_KERNELS_H
 #define GPUMAT_CPU_NEURAL_KERNELS_H
 
 #include "simd/sets.h"
 
-#include <gpumat/dtype_traits.h>
+#include <gpumat/routes/rope.h>
+#include <gpumat/routes/rowwise.h>
 
-/* Adjacent elements of f32, f16 or bf16. One that is absent has no type. */
+/* Adjacent elements. One that is absent has no type. */
 typedef struct cpu_line {
     char *data;
     gpumat_dtype dtype;
 } cpu_line;
 
-static inline bool cpu_is_line_type(gpumat_dtype dtype)
-{
-    return dtype == GPUMAT_F32 || dtype == GPUMAT_F16 || dtype == GPUMAT_BF16;
-}
-
-typedef struct cpu_row {
+/* Some rows of one plane. The output's and the input's lines are the first of them. */
+typedef struct cpu_rows {
+    const gpumat_rowwise_descriptor *descriptor;
     cpu_line output, input, weight, bias;
-    int64_t columns;
-    int64_t kept; /* softmax: the columns before the masked ones */
-    float scale;
-    double epsilon;
-} cpu_row;
+    int64_t first, count;
+} cpu_rows;
 
-/* What a softmax that meets its row in blocks knows so far. */
-typedef struct cpu_running_softmax {
-    float largest;
-    float factors[2]; /* by which a difference of scores is multiplied in turn */
-    double total;
-} cpu_running_softmax;
+/* Some positions of one sequence, in every head. The addresses are those of the first. */
+typedef struct cpu_rope_rows {
+    const gpumat_rope_descriptor *descriptor;
+    char *output, *input, *frequencies;
+    const int64_t *places;
+    int64_t count;
+} cpu_rope_rows;
 
-typedef struct cpu_rowwise_kernels {
-    void (*softmax)(const cpu_row *row);
-    void (*log_softmax)(const cpu_row *row);
-    void (*layer_norm)(const cpu_row *row);
-    void (*rms_norm)(const cpu_row *row);
-    /* Scales a query by a power of two, so that none of its scores can overflow, and starts its
-     * softmax. It has room for whole vectors. */
-    void (*begin)(cpu_running_softmax *so_far, float *query, int64_t size, float scale);
-    /* Replaces a block of scores by their weights, of which those from `kept` on are 0, and shrinks
-     * the sums that earlier weights gave to match. Both are padded to whole vectors. */
-    void (*weigh)(cpu_running_softmax *so_far, float *scores, int64_t kept, int64_t count,
-                  float *sums, int64_t sum_count);
-} cpu_rowwise_kernels;
+/* ---- Attention ---- */
 
-CPU_DECLARE_KERNELS(cpu_rowwise_kernels, cpu_rowwise)
+enum { CPU_TILE_QUERIES = 64 };
+
+typedef struct cpu_span {
+    int64_t begin, end;
+} cpu_span;
+
+typedef struct cpu_query {
+    char *query, *output, *mask;
+    cpu_span keys; /* that it sees, but for the mask */
+} cpu_query;
+
+/* A query is multiplied by narrowing / unit, so that no score can overflow, and a difference of its
+ * scores by widening * unit. The unit is a power of two near its largest element, but so large that
+ * a bias shrinks on its way to being a score. */
+typedef struct cpu_scaling {
+    double narrowing, widening, least_unit;
+} cpu_scaling;
+
+/* Queries that share a head of the cache. */
+typedef struct cpu_query_tile {
+    const gpumat_attention_descriptor *descriptor;
+    cpu_scaling scaling;
+    char *keys, *values;
+    char *room; /* aligned for vectors */
+    cpu_span by_any;
+    int64_t rows;
+    cpu_query queries[CPU_TILE_QUERIES];
+} cpu_query_tile;
+
+typedef struct cpu_neural_kernels {
+    void (*rowwise)(const cpu_rows *rows);
+    void (*rope)(const cpu_rope_rows *rows);
+
+    /* For a tile of at most so many rows. Each is a multiple of 64. */
+    int64_t (*room_bytes)(const gpumat_attention_descriptor *descriptor, int64_t rows);
+    int64_t (*summary_bytes)(const gpumat_attention_descriptor *descriptor, int64_t rows);
+    /* Meets a part of the keys, and leaves a summary of it; or with no summary, the output. */
+    void (*attend)(const cpu_query_tile *tile, cpu_span part, char *summary);
+    /* Makes the output from the parts' summaries, which it spoils. */
+    void (*join)(const cpu_query_tile *tile, char *summaries, int64_t apart_bytes, int64_t parts);
+} cpu_neural_kernels;
+
+/* The first computes in f32, and also takes f16 and bf16. */
+CPU_DECLARE_KERNELS(cpu_neural_kernels, cpu_neural_f32)
+CPU_DECLARE_KERNELS(cpu_neural_kernels, cpu_neural_f64)
+
+static inline const cpu_neural_kernels *cpu_neural(cpu_simd simd, gpumat_dtype dtype)
+{
+    return dtype == GPUMAT_F64 ? cpu_neural_f64(simd) : cpu_neural_f32(simd);
+}
 
 #endif

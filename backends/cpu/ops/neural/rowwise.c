@@ -1,17 +1,15 @@
 /* Softmax and normalisation, with the rows shared out among the threads. */
 #include "arithmetic.h"
+#include "common/item.h"
 #include "ops/neural/kernels.h"
 #include "pool.h"
 #include "registry.h"
 #include "stream.h"
 
-#include <gpumat/routes/rowwise.h>
-
 enum { CHUNK_ELEMS = 16384 };
 
 typedef struct rowwise_job {
     const cpu_device *device;
-    void (*kernel)(const cpu_row *row);
     gpumat_rowwise_descriptor descriptor;
     cpu_line lines[GPUMAT_ROWWISE_OPERANDS];
 } rowwise_job;
@@ -21,7 +19,7 @@ static cpu_line line_at(const rowwise_job *job, int operand, int64_t plane, int6
     const gpumat_rowwise_descriptor *d = &job->descriptor;
     cpu_line line = job->lines[operand];
     line.data += (plane * d->plane_stride_elems[operand] + row * d->row_stride_elems[operand]) *
-                 (line.dtype == GPUMAT_F32 ? 4 : 2);
+                 dtype_bytes(line.dtype);
     return line;
 }
 
@@ -30,17 +28,17 @@ static void do_rows(void *context, int64_t begin, int64_t end, uint32_t worker)
     (void)worker;
     const rowwise_job *job = context;
     const gpumat_rowwise_descriptor *d = &job->descriptor;
-    for (int64_t index = begin; index < end; index++) {
-        const int64_t plane = index / d->rows, row = index % d->rows;
-        job->kernel(&(cpu_row){.output = line_at(job, GPUMAT_ROWWISE_OUTPUT, plane, row),
-                               .input = line_at(job, GPUMAT_ROWWISE_INPUT, plane, row),
+    for (int64_t count; begin < end; begin += count) {
+        const int64_t plane = begin / d->rows, first = begin % d->rows;
+        count = cpu_min(end - begin, d->rows - first);
+        const cpu_rows rows = {.descriptor = d,
+                               .output = line_at(job, GPUMAT_ROWWISE_OUTPUT, plane, first),
+                               .input = line_at(job, GPUMAT_ROWWISE_INPUT, plane, first),
                                .weight = job->lines[GPUMAT_ROWWISE_WEIGHT],
                                .bias = job->lines[GPUMAT_ROWWISE_BIAS],
-                               .columns = d->columns,
-                               .kept = d->is_causal ? cpu_max(row + 1 + d->columns - d->rows, 0)
-                                                    : d->columns,
-                               .scale = (float)d->scale,
-                               .epsilon = d->epsilon});
+                               .first = first,
+                               .count = count};
+        cpu_neural(job->device->simd, rows.output.dtype)->rowwise(&rows);
     }
 }
 
@@ -50,7 +48,7 @@ static void run_job(void *context)
     const int64_t rows = job->descriptor.planes * job->descriptor.rows;
     const int64_t columns = job->descriptor.columns;
     cpu_parallel_for(
-        cpu_threads_for(job->device->threads, (double)rows * ((double)columns / 2 + 50)), rows,
+        cpu_threads_for(job->device->threads, (double)rows * ((double)columns / 2 + 10)), rows,
         cpu_divide_up(CHUNK_ELEMS, columns), do_rows, job);
 }
 
@@ -60,11 +58,6 @@ static gpumat_status run(void *device, void *stream, void *state, const gpumat_r
     (void)state;
     const gpumat_rowwise_descriptor *d = call->descriptor;
     rowwise_job job = {.device = device, .descriptor = *d};
-    const cpu_rowwise_kernels *kernels = cpu_rowwise(job.device->simd);
-    job.kernel = d->op == GPUMAT_OP_SOFTMAX       ? kernels->softmax
-                 : d->op == GPUMAT_OP_LOG_SOFTMAX ? kernels->log_softmax
-                 : d->op == GPUMAT_OP_LAYER_NORM  ? kernels->layer_norm
-                                                  : kernels->rms_norm;
     for (int i = 0; i < GPUMAT_ROWWISE_OPERANDS; i++)
         job.lines[i] = (cpu_line){cpu_pointer(call->operands[i]), d->dtype[i]};
     return cpu_stream_submit(stream, run_job, &job, sizeof job, error);
@@ -74,12 +67,8 @@ static gpumat_status plan_rowwise(const cpu_device *device, gpumat_op op, const 
                                   gpumat_route *route, gpumat_error *error)
 {
     (void)device, (void)op;
-    const gpumat_rowwise_descriptor *known = descriptor;
-    if (!gpumat_descriptor_is_known(descriptor, sizeof *known))
+    if (!gpumat_descriptor_is_known(descriptor, sizeof(gpumat_rowwise_descriptor)))
         return gpumat_error_set(error, GPUMAT_UNSUPPORTED, "an option is newer than this plugin");
-    for (int i = 0; i < GPUMAT_ROWWISE_OPERANDS; i++)
-        if (known->dtype[i] && !cpu_is_line_type(known->dtype[i]))
-            return gpumat_error_set(error, GPUMAT_UNSUPPORTED, "it computes only in f32");
     route->name = "simd";
     route->run = run;
     return GPUMAT_OK;
