@@ -116,6 +116,54 @@ TEST(sixteen_bit_floats_mix_with_f32)
                                    TERM(F16, OFFSET, 9, 35)));
 }
 
+/* The f32 factor holds only what the other's type does too, so rounding it changes nothing. */
+static test_product roundable(test_product p, int wide, gpumat_dtype narrow)
+{
+    for (size_t i = 0; i < p.arrays[wide].count; i++) {
+        uint16_t bits;
+        test_encode(narrow, p.values[wide][i], &bits);
+        p.values[wide][i] = test_decode(narrow, &bits);
+    }
+    test_array_write(p.arrays[wide], p.values[wide]);
+    p.spec.allow_rounding = GPUMAT_ROUNDING_8_BITS;
+    return p;
+}
+
+TEST(either_factor_may_be_rounded_in_any_layout)
+{
+    check_and_destroy(
+        roundable(TEST_PRODUCT(TERM(F32, TRANSPOSED, 3, 19, 37), TERM(F16, PADDED, 3, 37, 35),
+                               TERM(F32, ROW_MAJOR, 3, 19, 35)),
+                  OF_A, GPUMAT_F16));
+    check_and_destroy(
+        roundable(TEST_PRODUCT(TERM(F16, PADDED, 2, 35, 37), TERM(F32, REVERSED, 37, 19),
+                               TERM(F16, PADDED, 2, 35, 19)),
+                  OF_B, GPUMAT_F16));
+}
+
+TEST(a_graph_takes_a_new_factor_to_round)
+{
+    gpumat_stream *s = test_stream();
+    test_product products[2];
+    for (int i = 0; i < 2; i++)
+        products[i] = roundable(TEST_PRODUCT(TERM(F32, PADDED, 19, 37), TERM(F16, PADDED, 37, 35),
+                                             TERM(F32, ROW_MAJOR, 19, 35)),
+                                OF_A, GPUMAT_F16);
+    const gpumat_matmul_operands *of = &products[0].operands;
+    gpumat_graph *graph;
+    OK(gpumat_graph_begin(s));
+    OK(gpumat_matmul_with(
+        s, of->a, of->b,
+        GPUMAT_OPTIONS(gpumat_matmul_options, .allow_rounding = GPUMAT_ROUNDING_16_BITS), of->d));
+    OK(gpumat_graph_end(s, &graph));
+    for (int i = OF_A; i <= OF_D; i++)
+        OK(gpumat_graph_bind(graph, products[0].arrays[i].view, products[1].arrays[i].view));
+    OK(gpumat_graph_launch(s, graph));
+    test_product_expect(&products[1]);
+    gpumat_graph_destroy(graph);
+    test_product_destroy(&products[0]), test_product_destroy(&products[1]);
+}
+
 TEST(terms_broadcast_in_any_layout)
 {
     check_and_destroy(TEST_PRODUCT(TERM(F32, PADDED, 3, 7, 9), TERM(F32, TRANSPOSED, 9, 5),
@@ -292,6 +340,7 @@ TEST(bad_specs_are_refused)
     PLAN_FAILS((spec.a.dtype = GPUMAT_F16, spec.b.dtype = GPUMAT_BF16), "a is f16, b is bf16");
     PLAN_FAILS(spec.d.strides_elems[0] = 0, "matmul: d");
     PLAN_FAILS(spec.activation = (gpumat_activation)4, "4 is no activation");
+    PLAN_FAILS(spec.allow_rounding = (gpumat_rounding)9, "9 is no rounding");
     const gpumat_layout square =
         gpumat_dense_layout(GPUMAT_COMPLEX64, GPUMAT_SHAPE(2, 2), GPUMAT_ROW_MAJOR);
     PLAN_FAILS((spec = (gpumat_matmul_spec){.size_bytes = sizeof spec,

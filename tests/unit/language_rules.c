@@ -239,6 +239,8 @@ TEST(definitions_and_signatures_are_checked)
         {"GM_KERNEL void k(int i) {}", "first parameter"},
         {"GM_KERNEL void k(gm_group g) {}", "needs GM_LANES"},
         {"GM_KERNEL GM_LANES(4) void k(gm_index1 i) {}", "cannot have GM_LANES"},
+        {"GM_KERNEL GM_REGISTERS(64) void k(gm_index1 i) {}", "after a group kernel's GM_LANES"},
+        {"GM_KERNEL GM_LANES(4) GM_REGISTERS(8) void k(gm_group g) {}", "from 32 to 256, not 8"},
         {"GM_KERNEL GM_LANES(0) void k(gm_group g) {}", "0 lanes"},
         {"GM_KERNEL GM_LANES(4, -4) void k(gm_group g) {}", "-4 lanes"},
         {"GM_KERNEL GM_LANES(1, 1, 1, 1) void k(gm_group g) {}", "at most three axes"},

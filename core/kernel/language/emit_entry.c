@@ -85,9 +85,12 @@ static void emit_heading(const entry *n)
 {
     const kernel_signature *signature = n->signature;
     const bool is_checked = n->emitter->variant.checked;
-    if (signature->is_group)
-        text_format(n->text, "GM_GROUP_ENTRY(%u) %s(",
-                    group_threads(signature, n->emitter->variant.threads), signature->entry_name);
+    const uint32_t threads = group_threads(signature, n->emitter->variant.threads);
+    if (n->kernel->declaration.registers)
+        text_format(n->text, "GM_BUDGETED_ENTRY(%u, %d) %s(", threads,
+                    (int)n->kernel->declaration.registers, signature->entry_name);
+    else if (signature->is_group)
+        text_format(n->text, "GM_GROUP_ENTRY(%u) %s(", threads, signature->entry_name);
     else
         text_format(n->text, "GM_ENTRY %s(", signature->entry_name);
 
@@ -115,11 +118,13 @@ static void unpack_view(const entry *n, uint32_t index, uint32_t memory)
     const char *name = slot->name;
     text_format(n->text, " gm_the_%s.gm_data = (GM_GLOBAL %s *)(gm_memory%u + gm_block.slot%u[0]);",
                 name, slot->type_name, memory, index);
+    text_format(n->text, " GM_TAKE_SHAPE(gm_the_%s, slot%u,", name, index);
     for (int32_t axis = 0; axis < slot->rank; axis++)
         text_format(n->text,
                     " gm_the_%s.gm_shape.extent[%d] = gm_block.slot%u[%d];"
                     " gm_the_%s.gm_shape.stride[%d] = gm_block.slot%u[%d];",
                     name, axis, index, 2 + axis, name, axis, index, 2 + slot->rank + axis);
+    text_append(n->text, " )");
     if (n->emitter->variant.checked)
         text_format(n->text,
                     " gm_the_%s.gm_shape.guard.fault = gm_faults;"

@@ -86,6 +86,14 @@ static void keep_needed(const gk_emitter *e, part_list *parts, const text_buffer
     gk_pool_free(&m.seen);
 }
 
+static uint32_t most_views(const kernel_program *program)
+{
+    uint32_t most = 0;
+    for (size_t i = 0; i < program->kernel_count; i++)
+        if (program->signatures[i].view_count > most) most = program->signatures[i].view_count;
+    return most;
+}
+
 static void emit_settings(gk_emitter *e)
 {
     const uint32_t flags = e->variant.flags;
@@ -105,6 +113,7 @@ static void emit_settings(gk_emitter *e)
         {"DEBUG", (flags & GPUMAT_COMPILE_DEBUG) != 0},
         {"REVERSED", e->program->reverses_lanes},
         {"MOST_LANES", e->program->most_lanes},
+        {"MOST_VIEWS", most_views(e->program)},
         {"SPLIT_LANES", e->vectors->split_lanes},
         {"THREADS", e->variant.threads},
         {"SPARE_BYTES", GPUMAT_FAULT_SPARE_BYTES},

@@ -91,6 +91,6 @@ void gk_emit_ranks(gk_emitter *e)
 
 void gk_emit_view_struct(gk_emitter *e, const gk_view_struct *view)
 {
-    text_format(e->text, " typedef struct { GM_GLOBAL %s *gm_data; gm_shape%d gm_shape; } %s; ",
+    text_format(e->text, " typedef struct { GM_GLOBAL %s *gm_data; GM_SHAPE(gm_shape%d); } %s; ",
                 view->element->spelling, view->rank, view->name);
 }

@@ -50,6 +50,7 @@ typedef struct gk_declaration {
     bool is_const;
     int64_t lanes; /* in all; 0 without GM_LANES */
     gk_lane_shape lane_shape;
+    int64_t registers;              /* 0 without GM_REGISTERS */
     const struct gk_symbol *symbol; /* of a parameter, once the function has a body */
 } gk_declaration;
 

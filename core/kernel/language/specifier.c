@@ -183,6 +183,19 @@ static bool read_lanes(gk_parser *p, gk_declaration *d)
     return true;
 }
 
+static bool read_registers(gk_parser *p, gk_declaration *d)
+{
+    gk_token *word = p->at++;
+    if (!d->lanes) return gk_fail(word, "GM_REGISTERS comes after a group kernel's GM_LANES");
+    if (!gk_expect(&p->at, "(") || !gk_read_constant(p, &d->registers) || !gk_expect(&p->at, ")"))
+        return false;
+    if (d->registers < 32 || d->registers > 256)
+        return gk_fail(word, "GM_REGISTERS takes from 32 to 256, not %lld",
+                       (long long)d->registers);
+    gk_hide(p, word);
+    return true;
+}
+
 static bool read_role(gk_parser *p, gk_declaration *d)
 {
     gk_token *role = p->at++;
@@ -232,6 +245,7 @@ static bool read_specifier(gk_parser *p, gk_declaration *d)
     if (gk_is_one_of(p->at, "typedef GM_KERNEL GM_FUNC GM_CONST GM_SHARED GM_PER_LANE"))
         return read_role(p, d);
     if (gk_is(p->at, "GM_LANES")) return read_lanes(p, d);
+    if (gk_is(p->at, "GM_REGISTERS")) return read_registers(p, d);
     if (d->type) return gk_fail_expected(p->at, "a name");
     return read_base_type(p, &d->type);
 }

@@ -36,7 +36,7 @@ static const gk_word words[] = {
     {GK_WORD_SPECIFIER, 0, NULL,
      "typedef static inline const volatile signed unsigned short int struct union enum GM_KERNEL "
      "GM_LANES GM_FUNC GM_CONST GM_GLOBAL GM_LOCAL GM_IN GM_OUT GM_INOUT GM_SHARED GM_PER_LANE "
-     "GM_LEFT GM_RIGHT"},
+     "GM_LEFT GM_RIGHT GM_REGISTERS"},
     {GK_WORD_KEYWORD, 0, NULL,
      "if else for while do switch case default break continue return goto sizeof restrict true "
      "false gm_each_lane GM_UNROLL"},

@@ -35,7 +35,7 @@ static gpumat_status next_choice(linalg_job *job, matmul_method **out_method, bo
 
 static gpumat_status give_workspace(const linalg_job *job, planned_route *planned)
 {
-    if (!planned->is_taken || planned->route.workspace_bytes == 0) return GPUMAT_OK;
+    if (planned->route.workspace_bytes == 0) return GPUMAT_OK;
     arena_rewind(job->route_arena, job->stream);
     return arena_storage(job->route_arena, planned->route.workspace_bytes, &planned->workspace);
 }

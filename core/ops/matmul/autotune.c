@@ -112,7 +112,7 @@ typedef struct tuning {
 
 static gpumat_status measure(const tuning *c, matmul_method *method, double *out_seconds)
 {
-    if (method->route.is_taken) GPUMAT_TRY(route_reserve(c->stream, &method->route));
+    GPUMAT_TRY(matmul_method_reserve(c->stream, method));
     GPUMAT_TRY(matmul_trial_check(c->trial, method));
     return matmul_trial_time(c->trial, method, c->timing_seconds, out_seconds);
 }
@@ -161,8 +161,8 @@ static gpumat_status try_methods(tuning *c, double start, double budget_seconds)
         const uint32_t number = number_at(c, turn);
         matmul_method method;
         GPUMAT_TRY(matmul_method_find(c->stream->runtime, &c->problem, number, &method));
-        const bool is_new = method.route.is_taken || method.kernel != c->guessed_kernel;
-        if (number == 0) c->guessed_kernel = method.kernel;
+        const bool is_new = method.route.is_taken || method.choice.kernel != c->guessed_kernel;
+        if (number == 0) c->guessed_kernel = method.choice.kernel;
         if (is_new && matmul_method_name(&method)) status = try_candidate(c, number, &method);
         matmul_method_release(&method);
     }

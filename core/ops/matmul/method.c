@@ -1,26 +1,46 @@
 #include "ops/matmul/method.h"
 
 #include "ops/aligned_route.h"
+#include "ops/matmul/rounding.h"
 #include "proof/route.h"
 
 #include <stddef.h>
 
 enum { OPERANDS = GPUMAT_MATMUL_OPERAND_COUNT };
 
-/* A plugin that is older than allow_rounding declines a descriptor that has it. */
+/* The plugin is offered the product as it is; then without allow_rounding, which an older one
+ * declines; and then rounded. */
 static gpumat_status find_route(gpumat_runtime *runtime, matmul_method *method)
 {
-    matmul_problem *problem = &method->problem;
-    GPUMAT_TRY(proven_route_plan(runtime, GPUMAT_OP_MATMUL, problem->operation,
-                                 &problem->descriptor, &method->route));
-    if (method->route.is_taken || !problem->descriptor.allow_rounding) return GPUMAT_OK;
+    gpumat_matmul_descriptor *given = &method->problem.descriptor, other = *given;
+    const char *operation = method->problem.operation;
+    planned_route *route = &method->route;
+    GPUMAT_TRY(proven_route_plan(runtime, GPUMAT_OP_MATMUL, operation, given, route));
+    if (route->is_taken || !given->allow_rounding) return GPUMAT_OK;
 
-    gpumat_matmul_descriptor exact = problem->descriptor;
-    exact.allow_rounding = GPUMAT_ROUNDING_NONE;
-    GPUMAT_TRY(
-        proven_route_plan(runtime, GPUMAT_OP_MATMUL, problem->operation, &exact, &method->route));
-    if (method->route.is_taken) problem->descriptor = exact;
+    other.allow_rounding = GPUMAT_ROUNDING_NONE;
+    GPUMAT_TRY(proven_route_plan(runtime, GPUMAT_OP_MATMUL, operation, &other, route));
+    if (route->is_taken) *given = other;
+    if (!matmul_rounding_pays(given)) return GPUMAT_OK;
+
+    other = matmul_rounded_from(given).descriptor;
+    GPUMAT_TRY(proven_route_plan(runtime, GPUMAT_OP_MATMUL, operation, &other, route));
+    method->rounds = route->is_taken;
     return GPUMAT_OK;
+}
+
+/* Of the portable kernels, only those on tensor cores gain from rounding. */
+static void find_kernel(const gpumat_runtime *runtime, uint32_t number, matmul_method *method)
+{
+    gpumat_matmul_descriptor p = method->problem.descriptor;
+    const gpumat_dtype narrow = matmul_is_narrow(p.a.dtype) ? p.a.dtype : p.b.dtype;
+    method->rounds =
+        p.k > 0 && matmul_rounding_pays(&p) && gpumat_target_has_tiles(&runtime->target, narrow);
+    if (method->rounds) p = matmul_rounded_from(&p).descriptor;
+    method->choice = number == 0
+                         ? matmul_choice_guess(runtime, &p)
+                         : matmul_choice_at(runtime, &p, number - GPUMAT_MATMUL_MAX_CANDIDATES - 1);
+    method->route.route.workspace_bytes = matmul_kernel_workspace_bytes(&method->choice, &p);
 }
 
 gpumat_status matmul_method_find(gpumat_runtime *runtime, const matmul_problem *problem,
@@ -41,23 +61,39 @@ gpumat_status matmul_method_find(gpumat_runtime *runtime, const matmul_problem *
     if (descriptor->b_is_packed && number == 0)
         return fail_with(GPUMAT_UNSUPPORTED, "%s: no route reads the packed factor: %s",
                          problem->operation, method->route.reason);
-    if (number == 0)
-        method->kernel = matmul_kernel_guess(runtime, descriptor);
-    else if (!is_plugins && !descriptor->b_is_packed)
-        method->kernel =
-            matmul_kernel_at(runtime, descriptor, number - GPUMAT_MATMUL_MAX_CANDIDATES - 1);
+    if (number == 0 || (!is_plugins && !descriptor->b_is_packed))
+        find_kernel(runtime, number, method);
     return GPUMAT_OK;
 }
 
 void matmul_method_release(matmul_method *method)
 {
     route_release(&method->route);
+    storage_release(method->rounded);
+    method->rounded = NULL;
+}
+
+static uint64_t rounded_bytes(const matmul_method *method)
+{
+    return method->rounds ? matmul_rounded_from(&method->problem.descriptor).bytes : 0;
+}
+
+gpumat_status matmul_method_reserve(gpumat_stream *stream, matmul_method *method)
+{
+    GPUMAT_TRY(route_reserve(stream, &method->route));
+    return method->rounds ? storage_create(stream, NULL, rounded_bytes(method), &method->rounded)
+                          : GPUMAT_OK;
+}
+
+uint64_t matmul_method_workspace_bytes(const matmul_method *method)
+{
+    return method->route.route.workspace_bytes + rounded_bytes(method);
 }
 
 const char *matmul_method_name(const matmul_method *method)
 {
     if (method->route.is_taken) return method->route.route.name;
-    return method->kernel ? matmul_kernel_name(method->kernel) : NULL;
+    return method->choice.kernel ? method->choice.kernel->name : NULL;
 }
 
 typedef struct job {
@@ -92,9 +128,9 @@ static gpumat_status submit_route(const job *j, const gpumat_matmul_descriptor *
     return aligned_route_submit(j->stream, &j->method->route, &command);
 }
 
-static gpumat_status submit_scaled_route(const job *j, const matmul_arrays *arrays)
+static gpumat_status submit_scaled_route(const job *j, gpumat_matmul_descriptor descriptor,
+                                         const matmul_arrays *arrays)
 {
-    gpumat_matmul_descriptor descriptor = j->method->problem.descriptor;
     const bool is_complex = gpumat_dtype_is_complex(descriptor.d.dtype);
     const gpumat_dtype dtype = is_complex ? GPUMAT_COMPLEX128 : GPUMAT_F64;
     const struct {
@@ -113,18 +149,42 @@ static gpumat_status submit_scaled_route(const job *j, const matmul_arrays *arra
     return submit_route(j, &descriptor, arrays, variables, count);
 }
 
+static gpumat_status multiply(const job *j, const gpumat_matmul_descriptor *descriptor,
+                              const matmul_arrays *arrays)
+{
+    const matmul_method *method = j->method;
+    if (method->choice.kernel) {
+        const gpumat_arg one = gpumat_arg_i32(1);
+        return matmul_kernel_launch(j->stream, &method->choice, *descriptor, *arrays,
+                                    j->alpha ? j->alpha : &one, j->beta ? j->beta : &one,
+                                    method->route.workspace);
+    }
+    if (j->alpha || j->beta) return submit_scaled_route(j, *descriptor, arrays);
+    return submit_route(j, descriptor, arrays, NULL, 0);
+}
+
+static gpumat_status round_and_multiply(job j, const gpumat_matmul_descriptor *given,
+                                        matmul_arrays arrays)
+{
+    const matmul_rounded rest = matmul_rounded_from(given);
+    device_storage *own = NULL;
+    if (!j.method->rounded) GPUMAT_TRY(storage_create(j.stream, NULL, rest.bytes, &own));
+    gpumat_array factor;
+    gpumat_status status = matmul_round(j.stream, given, arrays.of[rest.factor],
+                                        own ? own : j.method->rounded, &factor);
+    arrays.of[rest.factor] = j.whole.of[rest.factor] = &factor;
+    if (status == GPUMAT_OK) status = multiply(&j, &rest.descriptor, &arrays);
+    storage_release(own);
+    return status;
+}
+
 /* All that the descriptor covers. */
 static gpumat_status queue_batch(const job *j, matmul_arrays arrays)
 {
-    const matmul_method *method = j->method;
-    if (method->problem.is_transposed) matmul_swap_factors(&arrays);
-    if (method->kernel) {
-        const gpumat_arg one = gpumat_arg_i32(1);
-        return matmul_kernel_launch(j->stream, method->kernel, method->problem.descriptor, arrays,
-                                    j->alpha ? j->alpha : &one, j->beta ? j->beta : &one);
-    }
-    if (j->alpha || j->beta) return submit_scaled_route(j, &arrays);
-    return submit_route(j, &method->problem.descriptor, &arrays, NULL, 0);
+    const matmul_problem *problem = &j->method->problem;
+    if (problem->is_transposed) matmul_swap_factors(&arrays);
+    return j->method->rounds ? round_and_multiply(*j, &problem->descriptor, arrays)
+                             : multiply(j, &problem->descriptor, &arrays);
 }
 
 /* The arrays keep their shapes as they move, since only where they start counts. */
@@ -187,7 +247,8 @@ gpumat_status matmul_method_queue(gpumat_stream *stream, const matmul_method *me
                               .operands = addresses,
                               .descriptor = &problem->descriptor};
     bool is_ready = planned->is_taken && !planned->route.needs_aligned_complex && !alpha && !beta &&
-                    problem->loop_count == 0 && !problem->is_transposed && is_direct(stream);
+                    !method->rounds && problem->loop_count == 0 && !problem->is_transposed &&
+                    is_direct(stream);
     if (is_ready && planned->route.workspace_bytes > 0)
         is_ready = planned->workspace && find_ready(stream, planned->workspace, 0, &call.workspace);
 #pragma GCC unroll 6

@@ -30,9 +30,9 @@ gpumat_status matmul_adopt(matmul_planned *plan, matmul_method *method)
     matmul_method old = plan->method;
     plan->method = *method;
     planned_route *route = &plan->method.route;
-    const gpumat_status status = route->is_taken
-                                     ? route_reserve(plan->base.runtime->default_stream, route)
-                                     : plan_dry_run(&plan->base, queue_models);
+    gpumat_status status = matmul_method_reserve(plan->base.runtime->default_stream, &plan->method);
+    if (status == GPUMAT_OK && (!route->is_taken || method->rounds))
+        status = plan_dry_run(&plan->base, queue_models);
     if (status != GPUMAT_OK) {
         matmul_method_release(&plan->method);
         plan->method = old;
@@ -45,7 +45,7 @@ gpumat_status matmul_adopt(matmul_planned *plan, matmul_method *method)
     copy_string(info->route, sizeof info->route, name ? name : "portable");
     copy_string(info->reason, sizeof info->reason, route->reason);
     info->is_native = route->is_taken;
-    info->workspace_bytes = route->is_taken ? route->route.workspace_bytes : 0;
+    info->workspace_bytes = matmul_method_workspace_bytes(&plan->method);
     return GPUMAT_OK;
 }
 

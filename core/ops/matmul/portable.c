@@ -5,121 +5,9 @@
 #include "builtin/builtin.h"
 #include "kernel/binding.h"
 
-enum { FEW_ROWS = 4, VECTOR_LANES = 128, DOTS_COLUMNS = 4, BANDS_COLUMNS = 16 };
-enum { MOST_PLAIN_TERMS = 4096 }; /* that a kernel with no totals may add one after another */
+enum { SPLIT_UNIT = 64, MOST_ROW_BITS = 3 }; /* as in share.gk */
 
-/* As in elements.gk. */
-typedef enum kind { F32, MIXED, F64, COMPLEX64, COMPLEX128 } kind;
-
-typedef enum purpose { SMALL_TILES, BIG_TILES, CPU_TILES, VECTORS } purpose;
-
-struct matmul_kernel {
-    kind kind;
-    purpose purpose;
-    const char *name, *instance;
-    int64_t rows, columns; /* of a tile */
-    uint32_t lanes;
-    bool has_totals; /* they slow the larger tiles, which have them only for long sums */
-};
-
-#define TILED(kind, purpose, rows, columns, depth, lane_rows, lane_columns, has_totals)            \
-    {                                                                                              \
-        kind, purpose, "portable, " #rows "x" #columns "x" #depth " tiles",                        \
-            "ops/matmul/tiled.gk KIND=" #kind " ROWS=" #rows " COLUMNS=" #columns " DEPTH=" #depth \
-            " LANE_ROWS=" #lane_rows " LANE_COLUMNS=" #lane_columns " HAS_TOTALS=" #has_totals,    \
-            rows, columns, (rows) / (lane_rows) * (columns) / (lane_columns), has_totals           \
-    }
-#define VECTOR(kind)                                                                               \
-    {                                                                                              \
-        kind, VECTORS, "portable, matrix-vector", "ops/matmul/vector.gk KIND=" #kind, 0, 0,        \
-            VECTOR_LANES, true                                                                     \
-    }
-
-/* Each kind has small tiles, which suit any device, and those come first. */
-static const matmul_kernel kernels[] = {TILED(F32, SMALL_TILES, 32, 32, 16, 4, 4, 1),
-                                        TILED(F32, BIG_TILES, 128, 128, 8, 8, 8, 0),
-                                        TILED(F32, BIG_TILES, 128, 128, 8, 8, 8, 1),
-                                        TILED(F32, CPU_TILES, 128, 128, 16, 4, 16, 0),
-                                        TILED(F32, CPU_TILES, 128, 128, 16, 4, 16, 1),
-                                        VECTOR(F32),
-                                        TILED(MIXED, SMALL_TILES, 32, 32, 16, 4, 4, 1),
-                                        TILED(MIXED, BIG_TILES, 128, 128, 8, 8, 8, 0),
-                                        TILED(MIXED, BIG_TILES, 128, 128, 8, 8, 8, 1),
-                                        VECTOR(MIXED),
-                                        TILED(F64, SMALL_TILES, 32, 32, 8, 4, 4, 1),
-                                        TILED(F64, BIG_TILES, 128, 64, 8, 8, 4, 0),
-                                        TILED(F64, BIG_TILES, 128, 64, 8, 8, 4, 1),
-                                        VECTOR(F64),
-                                        TILED(COMPLEX64, SMALL_TILES, 32, 32, 8, 4, 4, 1),
-                                        TILED(COMPLEX128, SMALL_TILES, 32, 32, 8, 4, 4, 1)};
-
-/* ---- Choosing ---- */
-
-static kind kind_of(const gpumat_matmul_descriptor *p)
-{
-    switch (p->d.dtype) {
-    case GPUMAT_F64: return F64;
-    case GPUMAT_COMPLEX64: return COMPLEX64;
-    case GPUMAT_COMPLEX128: return COMPLEX128;
-    case GPUMAT_F32: return p->a.dtype == GPUMAT_F32 && p->b.dtype == GPUMAT_F32 ? F32 : MIXED;
-    default: return MIXED;
-    }
-}
-
-static bool is_able(const matmul_kernel *kernel, const gpumat_runtime *runtime,
-                    const gpumat_matmul_descriptor *p)
-{
-    if (kernel->kind != kind_of(p)) return false;
-    if (kernel->purpose == SMALL_TILES) return true;
-    if (kernel->purpose == VECTORS && min_i64(p->m, p->n) > 4 * (int64_t)FEW_ROWS) return false;
-    if (kernel->purpose != VECTORS && kernel->has_totals != (p->k > MOST_PLAIN_TERMS)) return false;
-    if (kernel->purpose == CPU_TILES && !runtime->target.is_cpu) return false;
-    return kernel->lanes <= runtime->target.max_lanes;
-}
-
-const matmul_kernel *matmul_kernel_at(const gpumat_runtime *runtime,
-                                      const gpumat_matmul_descriptor *descriptor, uint32_t number)
-{
-    for (size_t i = 0; i < GPUMAT_LENGTH(kernels); i++)
-        if (is_able(&kernels[i], runtime, descriptor) && number-- == 0) return &kernels[i];
-    return NULL;
-}
-
-/* Larger tiles reuse more of what they load, but pay only if they are mostly full and there are
- * enough of them to keep half the device busy. */
-static bool pays(const matmul_kernel *kernel, const gpumat_runtime *runtime,
-                 const gpumat_matmul_descriptor *p)
-{
-    if (kernel->purpose == VECTORS) return min_i64(p->m, p->n) <= FEW_ROWS && p->k >= 16;
-    const int64_t tiles = divide_up(p->m, kernel->rows) * divide_up(p->n, kernel->columns);
-    return tiles * p->batch[1] >= divide_up(runtime->info->compute_units, 2) &&
-           p->m * p->n / tiles > kernel->rows * kernel->columns / 2;
-}
-
-const matmul_kernel *matmul_kernel_guess(const gpumat_runtime *runtime,
-                                         const gpumat_matmul_descriptor *descriptor)
-{
-    const matmul_kernel *best = NULL;
-    for (size_t i = 0; i < GPUMAT_LENGTH(kernels); i++)
-        if (is_able(&kernels[i], runtime, descriptor) &&
-            (!best || pays(&kernels[i], runtime, descriptor)))
-            best = &kernels[i];
-    return best;
-}
-
-const char *matmul_kernel_name(const matmul_kernel *kernel)
-{
-    return kernel->name;
-}
-
-/* ---- Launching ---- */
-
-/* Whether neighbours in memory lie down a column. */
-static bool is_column_major(const gpumat_matmul_matrix *matrix)
-{
-    if (matrix->column_elems == 0) return matrix->row_elems != 0;
-    return matrix->row_elems != 0 && abs_i64(matrix->row_elems) < abs_i64(matrix->column_elems);
-}
+/* ---- Arguments ---- */
 
 /* A `source` or the `target` of elements.gk, which points into itself. */
 typedef struct operand {
@@ -145,35 +33,41 @@ static gpumat_array empty_view(const gpumat_array *other, gpumat_dtype dtype, in
     return retyped(view, dtype);
 }
 
-static gpumat_arg as_operand(operand *x, kind of, const gpumat_array *view, bool is_conjugated)
+static gpumat_arg as_operand(operand *x, matmul_kind of, const gpumat_array *view,
+                             bool is_conjugated)
 {
     const bool is_narrow = matmul_is_narrow(view->dtype);
+    const bool is_bf16 = view->dtype == GPUMAT_BF16;
     x->used = is_narrow ? retyped(*view, GPUMAT_U16) : *view;
     size_t count = 0;
-    if (of == MIXED) {
+    if (of == MATMUL_MIXED) {
         x->unused = empty_view(view, is_narrow ? GPUMAT_F32 : GPUMAT_U16, 3);
         x->members[count++] = gpumat_arg_array(is_narrow ? &x->unused : &x->used);
         x->members[count++] = gpumat_arg_array(is_narrow ? &x->used : &x->unused);
-        x->members[count++] = gpumat_arg_bool(view->dtype == GPUMAT_BF16);
+        x->members[count++] = gpumat_arg_bool(is_bf16);
     } else {
         x->members[count++] = gpumat_arg_array(&x->used);
-        if (of >= COMPLEX64) x->members[count++] = gpumat_arg_bool(is_conjugated);
+        if (of >= MATMUL_COMPLEX64) x->members[count++] = gpumat_arg_bool(is_conjugated);
     }
     return gpumat_arg_struct((gpumat_args){x->members, count});
 }
 
+/* ---- Multiplying ---- */
+
 typedef struct launch {
-    kind kind;
+    gpumat_stream *stream;
+    const matmul_choice *choice;
     const gpumat_matmul_descriptor *p;
     const matmul_arrays *arrays;
+    const gpumat_arg *alpha, *beta;
+    device_storage *workspace;
     int64_t outer; /* the position along the descriptor's first batch axis */
-    operand operands[GPUMAT_MATMUL_OPERAND_COUNT];
 } launch;
 
-static gpumat_array view_of(const launch *l, gpumat_matmul_operand which,
-                            const gpumat_matmul_matrix *matrix)
+static gpumat_array view_of(const launch *l, gpumat_matmul_operand which)
 {
     const gpumat_matmul_descriptor *p = l->p;
+    const gpumat_matmul_matrix *matrix = matmul_matrix_at(p, which);
     if (!matrix->dtype) return empty_view(l->arrays->of[GPUMAT_MATMUL_D], p->d.dtype, 3);
     gpumat_array view = *l->arrays->of[which];
     view.offset_bytes += (uint64_t)(l->outer * matrix->batch_elems[0]) * view.item_bytes;
@@ -186,58 +80,147 @@ static gpumat_array view_of(const launch *l, gpumat_matmul_operand which,
     return view;
 }
 
-static gpumat_arg argument(launch *l, gpumat_matmul_operand which,
-                           const gpumat_matmul_matrix *matrix, bool is_transposed)
+/* The `epilogue` of elements.gk, which points into itself. */
+typedef struct epilogue {
+    operand operands[4];
+    gpumat_arg members[7];
+} epilogue;
+
+/* The product's own; or given `parts`, one that only writes the sums there. */
+static gpumat_arg as_epilogue(epilogue *e, const launch *l, const gpumat_array *parts)
 {
-    gpumat_array view = view_of(l, which, matrix);
-    if (is_transposed) axes_move(&view, 1, 2);
-    return as_operand(&l->operands[which], l->kind, &view, matrix->is_conjugated);
+    static const gpumat_matmul_operand order[] = {GPUMAT_MATMUL_D, GPUMAT_MATMUL_C,
+                                                  GPUMAT_MATMUL_BIAS, GPUMAT_MATMUL_RESIDUAL};
+    size_t count = 0;
+    for (; count < GPUMAT_LENGTH(order); count++) {
+        const gpumat_array view = !parts       ? view_of(l, order[count])
+                                  : count == 0 ? *parts
+                                               : empty_view(parts, parts->dtype, 3);
+        e->members[count] = as_operand(&e->operands[count], l->choice->kernel->kind, &view, false);
+    }
+    e->members[count++] = parts ? gpumat_arg_i32(1) : *l->alpha;
+    e->members[count++] = parts ? gpumat_arg_i32(0) : *l->beta;
+    e->members[count++] = gpumat_arg_i32(parts ? 0 : (int32_t)l->p->activation);
+    return gpumat_arg_struct((gpumat_args){e->members, count});
 }
 
 /* The kernels walk each view along its last axis, so a factor is given the way round that it lies
  * in memory. */
-static gpumat_status launch_batch(gpumat_stream *stream, const matmul_kernel *kernel, launch *l,
-                                  const gpumat_arg *alpha, const gpumat_arg *beta)
+static gpumat_arg as_factor(operand *x, const launch *l, gpumat_matmul_operand which,
+                            bool is_transposed)
 {
-    const gpumat_matmul_descriptor *p = l->p;
-    const bool a_is_transposed = kernel->purpose != VECTORS && is_column_major(&p->a);
-    const bool b_is_transposed = is_column_major(&p->b);
-    const gpumat_arg a = argument(l, GPUMAT_MATMUL_A, &p->a, a_is_transposed);
-    const gpumat_arg b = argument(l, GPUMAT_MATMUL_B, &p->b, b_is_transposed);
-    const gpumat_arg epilogue = GPUMAT_STRUCT(
-        argument(l, GPUMAT_MATMUL_D, &p->d, false), argument(l, GPUMAT_MATMUL_C, &p->c, false),
-        argument(l, GPUMAT_MATMUL_BIAS, &p->bias, false),
-        argument(l, GPUMAT_MATMUL_RESIDUAL, &p->residual, false), *alpha, *beta,
-        (int32_t)p->activation);
-    if (kernel->purpose == VECTORS) {
-        const int64_t groups = divide_up(p->n, b_is_transposed ? DOTS_COLUMNS : BANDS_COLUMNS);
-        return builtin_launch(stream, kernel->instance, b_is_transposed ? "dots" : "bands",
-                              GPUMAT_SHAPE(p->batch[1], p->m, groups), GPUMAT_ARGS(a, b, epilogue));
-    }
-    const gpumat_shape groups =
-        GPUMAT_SHAPE(p->batch[1], divide_up(p->m, kernel->rows), divide_up(p->n, kernel->columns));
-    const bool a_is_depth_last = !a_is_transposed;
-    return builtin_launch(stream, kernel->instance, "tiled", groups,
-                          GPUMAT_ARGS(GPUMAT_STRUCT(a, a_is_depth_last),
-                                      GPUMAT_STRUCT(b, b_is_transposed), p->k, epilogue));
+    const matmul_kernel *kernel = l->choice->kernel;
+    x->used = view_of(l, which);
+    if (is_transposed) axes_move(&x->used, 1, 2);
+    if (kernel->form == MATMUL_TENSOR) return gpumat_arg_array(&x->used);
+    return as_operand(x, kernel->kind, &x->used, matmul_matrix_at(l->p, which)->is_conjugated);
 }
 
-gpumat_status matmul_kernel_launch(gpumat_stream *stream, const matmul_kernel *kernel,
-                                   gpumat_matmul_descriptor descriptor, matmul_arrays arrays,
-                                   const gpumat_arg *alpha, const gpumat_arg *beta)
+/* As many as leave at most a quarter of the groups with no row. */
+static int32_t row_bits_for(int64_t rows)
 {
-    /* Vectors go on the left, and tiles are written along their rows. */
-    if (kernel->purpose == VECTORS ? descriptor.n < descriptor.m : is_column_major(&descriptor.d)) {
+    int32_t bits = MOST_ROW_BITS;
+    while (3 * (divide_up(rows, 1 << bits) << bits) > 4 * rows) bits--;
+    return bits;
+}
+
+static gpumat_status launch_sums(const launch *l, const gpumat_array *parts)
+{
+    const gpumat_matmul_descriptor *p = l->p;
+    const matmul_choice *choice = l->choice;
+    const matmul_kernel *kernel = choice->kernel;
+    const matmul_step step = matmul_choice_step(choice);
+    const int64_t rows = divide_up(p->m, step.rows), stride = max_i64(step.depth, SPLIT_UNIT);
+    const int64_t units = divide_up(p->k, stride << choice->split_bits) * (stride / SPLIT_UNIT);
+    const int32_t row_bits = row_bits_for(rows);
+    const gpumat_shape groups =
+        GPUMAT_SHAPE(p->batch[1] << choice->split_bits, divide_up(rows, 1 << row_bits),
+                     divide_up(p->n, step.columns) << row_bits);
+    const gpumat_arg how = GPUMAT_STRUCT(p->k, units, choice->split_bits, row_bits);
+
+    const bool is_vector = kernel->form == MATMUL_VECTOR;
+    const bool a_is_depth_last = is_vector || !matmul_is_column_major(&p->a);
+    const bool b_is_depth_last = is_vector ? choice->team_bits > 0 : matmul_is_column_major(&p->b);
+    operand factors[2];
+    epilogue room;
+    const gpumat_arg a = as_factor(&factors[0], l, GPUMAT_MATMUL_A, !a_is_depth_last);
+    const gpumat_arg b = as_factor(&factors[1], l, GPUMAT_MATMUL_B, b_is_depth_last);
+    const gpumat_arg e = as_epilogue(&room, l, parts);
+    if (!is_vector)
+        return builtin_launch(l->stream, kernel->instance,
+                              kernel->form == MATMUL_TENSOR ? "tensor" : "tiled", groups,
+                              GPUMAT_ARGS(GPUMAT_STRUCT(a, a_is_depth_last),
+                                          GPUMAT_STRUCT(b, b_is_depth_last), how, e));
+    if (b_is_depth_last)
+        return builtin_launch(l->stream, kernel->instance, "dots", groups,
+                              GPUMAT_ARGS(a, b, how, e, choice->team_bits));
+    return builtin_launch(l->stream, kernel->instance, "bands", groups, GPUMAT_ARGS(a, b, how, e));
+}
+
+/* A matrix for each split of each product in the inner batch, with aligned rows. */
+static gpumat_array lay_out_parts(const matmul_choice *choice, const gpumat_matmul_descriptor *p)
+{
+    const int64_t pitch = divide_up(p->n, 4) * 4;
+    const gpumat_array parts = {.shape = {3, {p->batch[1] << choice->split_bits, p->m, p->n}},
+                                .stride = {p->m * pitch, pitch, 1}};
+    return retyped(parts, matmul_sum_dtype(p->d.dtype));
+}
+
+uint64_t matmul_kernel_workspace_bytes(const matmul_choice *choice,
+                                       const gpumat_matmul_descriptor *descriptor)
+{
+    if (!choice->split_bits) return 0;
+    gpumat_matmul_descriptor p = *descriptor;
+    if (choice->is_transposed) matmul_transpose(&p);
+    const gpumat_array parts = lay_out_parts(choice, &p);
+    return (uint64_t)(parts.shape.extent[0] * parts.stride[0]) * parts.item_bytes;
+}
+
+static gpumat_status launch_in_splits(const launch *l)
+{
+    enum { GROUP_ELEMS = 512, IN_FLIGHT_BITS = 3 }; /* as in combine.gk */
+    static const char *const instances[] = {
+        [MATMUL_F32] = "ops/matmul/combine.gk KIND=F32",
+        [MATMUL_MIXED] = "ops/matmul/combine.gk KIND=MIXED",
+        [MATMUL_F64] = "ops/matmul/combine.gk KIND=F64",
+        [MATMUL_COMPLEX64] = "ops/matmul/combine.gk KIND=COMPLEX64",
+        [MATMUL_COMPLEX128] = "ops/matmul/combine.gk KIND=COMPLEX128"};
+    const gpumat_matmul_descriptor *p = l->p;
+    gpumat_array parts = lay_out_parts(l->choice, p);
+    parts.runtime = l->stream->runtime;
+    parts.storage = l->workspace;
+    GPUMAT_TRY(launch_sums(l, &parts));
+
+    const int32_t split_bits = l->choice->split_bits, pitch = (int32_t)parts.stride[1];
+    const int32_t slice_bits = (int32_t)max_i64(split_bits - IN_FLIGHT_BITS, 0);
+    parts.shape = GPUMAT_SHAPE(parts.shape.extent[0], parts.stride[0]);
+    parts.stride[1] = 1;
+    epilogue room;
+    return builtin_launch(
+        l->stream, instances[l->choice->kernel->kind], "combine",
+        GPUMAT_SHAPE(p->batch[1], divide_up(parts.stride[0], GROUP_ELEMS >> slice_bits)),
+        GPUMAT_ARGS(&parts, pitch, 1 << split_bits, slice_bits, as_epilogue(&room, l, NULL)));
+}
+
+gpumat_status matmul_kernel_launch(gpumat_stream *stream, const matmul_choice *choice,
+                                   gpumat_matmul_descriptor descriptor, matmul_arrays arrays,
+                                   const gpumat_arg *alpha, const gpumat_arg *beta,
+                                   device_storage *workspace)
+{
+    device_storage *own = NULL;
+    if (choice->split_bits && !workspace)
+        GPUMAT_TRY(
+            storage_create(stream, NULL, matmul_kernel_workspace_bytes(choice, &descriptor), &own));
+    if (choice->is_transposed) {
         matmul_transpose(&descriptor);
         matmul_swap_factors(&arrays);
     }
-    launch l;
-    l.kind = kernel->kind;
-    l.p = &descriptor;
-    l.arrays = &arrays;
-    for (l.outer = 0; l.outer < descriptor.batch[0]; l.outer++)
-        GPUMAT_TRY(launch_batch(stream, kernel, &l, alpha, beta));
-    return GPUMAT_OK;
+    launch l = {stream, choice, &descriptor, &arrays, alpha, beta, own ? own : workspace, 0};
+    gpumat_status status = GPUMAT_OK;
+    for (; l.outer < descriptor.batch[0] && status == GPUMAT_OK; l.outer++)
+        status = choice->split_bits ? launch_in_splits(&l) : launch_sums(&l, NULL);
+    storage_release(own);
+    return status;
 }
 
 /* ---- Gathering ---- */
@@ -258,11 +241,13 @@ gpumat_status matmul_kernel_gather(gpumat_stream *stream, const gpumat_array *ma
                                    const gpumat_array *indices, const gpumat_array *rows,
                                    int32_t fault_subject)
 {
-    static const char *const instances[] = {[F32] = "ops/matmul/gather.gk KIND=F32",
-                                            [MIXED] = "ops/matmul/gather.gk KIND=MIXED",
-                                            [F64] = "ops/matmul/gather.gk KIND=F64"};
+    static const char *const instances[] = {[MATMUL_F32] = "ops/matmul/gather.gk KIND=F32",
+                                            [MATMUL_MIXED] = "ops/matmul/gather.gk KIND=MIXED",
+                                            [MATMUL_F64] = "ops/matmul/gather.gk KIND=F64"};
     const gpumat_array from = in_parts(matrix), to = in_parts(rows);
-    const kind of = from.dtype == GPUMAT_F64 ? F64 : from.dtype == GPUMAT_F32 ? F32 : MIXED;
+    const matmul_kind of = from.dtype == GPUMAT_F64   ? MATMUL_F64
+                           : from.dtype == GPUMAT_F32 ? MATMUL_F32
+                                                      : MATMUL_MIXED;
 
     const bool is_long = indices->dtype == GPUMAT_I64;
     const gpumat_array none = empty_view(indices, is_long ? GPUMAT_I32 : GPUMAT_I64, 1);

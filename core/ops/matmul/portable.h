@@ -1,28 +1,21 @@
-/* The portable kernels of a product, and the choice among them. */
+/* Launching the portable kernels of a product. */
 #ifndef GPUMAT_OPS_MATMUL_PORTABLE_H
 #define GPUMAT_OPS_MATMUL_PORTABLE_H
 
-#include "ops/matmul/problem.h"
+#include "ops/matmul/choice.h"
 
 #include <gpumat/args.h>
 
-typedef struct matmul_kernel matmul_kernel;
+/* For the sums of its splits; 0 if it has none. */
+uint64_t matmul_kernel_workspace_bytes(const matmul_choice *choice,
+                                       const gpumat_matmul_descriptor *descriptor);
 
-/* The best guess for a product. */
-const matmul_kernel *matmul_kernel_guess(const gpumat_runtime *runtime,
-                                         const gpumat_matmul_descriptor *descriptor);
-
-/* Those that could do a product, by number from 0; NULL past the last. */
-const matmul_kernel *matmul_kernel_at(const gpumat_runtime *runtime,
-                                      const gpumat_matmul_descriptor *descriptor, uint32_t number);
-
-/* Constant, such as "portable, 128x128x8 tiles". */
-const char *matmul_kernel_name(const matmul_kernel *kernel);
-
-/* Of the arrays, only where they start counts: the descriptor has their layouts. */
-gpumat_status matmul_kernel_launch(gpumat_stream *stream, const matmul_kernel *kernel,
+/* Of the arrays, only where they start counts: the descriptor has their layouts. With no workspace
+ * given, the launch takes what it needs from the allocator. */
+gpumat_status matmul_kernel_launch(gpumat_stream *stream, const matmul_choice *choice,
                                    gpumat_matmul_descriptor descriptor, matmul_arrays arrays,
-                                   const gpumat_arg *alpha, const gpumat_arg *beta);
+                                   const gpumat_arg *alpha, const gpumat_arg *beta,
+                                   device_storage *workspace);
 
 /* rows[i, :] = matrix[indices[i], :], where rows is not empty, and is apart from the others. */
 gpumat_status matmul_kernel_gather(gpumat_stream *stream, const gpumat_array *matrix,
