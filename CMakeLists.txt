@@ -10,7 +10,7 @@ string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(GPUMAT_BUILD_TESTS "Build the tests, where Check is found" ${top_level})
 option(GPUMAT_BUILD_EXAMPLES "Build the examples" ${top_level})
 option(GPUMAT_BUILD_BENCHMARKS "Build the benchmarks" OFF)
-set(GPUMAT_BUILTIN_PACKS "cpu;cuda" CACHE STRING
+set(GPUMAT_BUILTIN_PACKS "cpu;cuda;hip" CACHE STRING
     "Backends whose built-in kernels are precompiled")
 option(GPUMAT_WERROR "Treat compiler warnings as errors" OFF)
 option(GPUMAT_FUZZ "Build the fuzzers, which takes clang" OFF)

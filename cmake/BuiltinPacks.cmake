@@ -93,3 +93,20 @@ if(TARGET gpumat-cuda AND "cuda" IN_LIST GPUMAT_BUILTIN_PACKS)
         gpumat_leave_out("built-in pack for cuda" "NVRTC was not found")
     endif()
 endif()
+
+# No code runs on every AMD GPU, and each architecture takes minutes, so there is only one variant.
+if(TARGET gpumat-hip AND "hip" IN_LIST GPUMAT_BUILTIN_PACKS)
+    set(GPUMAT_HIP_PACK_TARGETS hip:gfx90a CACHE STRING "Targets of hip's built-in pack")
+    find_library(GPUMAT_HIPRTC_LIBRARY
+                 NAMES libhiprtc.so.7 libhiprtc.so.6 libhiprtc.so.5 libamdhip64.so.5
+                 HINTS ${GPUMAT_HIP_INCLUDE_DIR}/.. PATH_SUFFIXES lib64 lib)
+    if(GPUMAT_HIPRTC_LIBRARY)
+        get_filename_component(hiprtc_folder ${GPUMAT_HIPRTC_LIBRARY} DIRECTORY)
+        list(TRANSFORM GPUMAT_HIP_PACK_TARGETS PREPEND "--target;" OUTPUT_VARIABLE hip_targets)
+        gpumat_add_builtin_pack(hip hip LISTS ${GPUMAT_BUILTIN_LISTS}
+                                FLAGS ${hip_targets} --general-only
+                                ENVIRONMENT LD_LIBRARY_PATH=${hiprtc_folder})
+    else()
+        gpumat_leave_out("built-in pack for hip" "hiprtc was not found")
+    endif()
+endif()

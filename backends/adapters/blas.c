@@ -108,6 +108,27 @@ const char *blas_restate(const gpumat_matmul_descriptor *descriptor, bool librar
     return obstacle;
 }
 
+const char *blas_find_gpu_obstacle(const gpumat_matmul_descriptor *descriptor,
+                                   const blas_product *product)
+{
+    enum { MAX_BATCH = 65535 }; /* some kernels lay the batch along the grid's z */
+    if (product->a.dtype != product->b.dtype) return "its factors have one type";
+    if (product->d.dtype != product->a.dtype && product->d.dtype != GPUMAT_F32)
+        return "it does not narrow a product of f32 factors";
+    if (descriptor->batch[BLAS_INNER] > MAX_BATCH) return "the batch is longer than 65535";
+    if (product->a.batch_elems[BLAS_INNER] < 0 || product->b.batch_elems[BLAS_INNER] < 0 ||
+        product->c.batch_elems[BLAS_INNER] < 0 || product->d.batch_elems[BLAS_INNER] < 0)
+        return "a batch runs backwards";
+    return NULL;
+}
+
+blas_scalar blas_scalar_for(gpumat_dtype dtype, const double parts[2])
+{
+    if (dtype == GPUMAT_F64 || dtype == GPUMAT_COMPLEX128)
+        return (blas_scalar){.in_f64 = {parts[0], parts[1]}};
+    return (blas_scalar){.in_f32 = {(float)parts[0], (float)parts[1]}};
+}
+
 const double *blas_beta(const blas_product *product, const gpumat_route_call *call)
 {
     static const double zero[2] = {0, 0}, one[2] = {1, 0};

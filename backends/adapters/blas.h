@@ -31,6 +31,18 @@ typedef struct blas_product {
 const char *blas_restate(const gpumat_matmul_descriptor *descriptor, bool library_has_bias,
                          blas_product *out_product);
 
+/* What neither cuBLASLt nor rocBLAS does, or NULL. */
+const char *blas_find_gpu_obstacle(const gpumat_matmul_descriptor *descriptor,
+                                   const blas_product *product);
+
+/* An alpha or beta in the type that a product is summed in, aligned as a complex number. */
+typedef union blas_scalar {
+    _Alignas(16) float in_f32[2];
+    double in_f64[2];
+} blas_scalar;
+
+blas_scalar blas_scalar_for(gpumat_dtype dtype, const double parts[2]);
+
 /* The factor of product->c in this run, as a real and an imaginary part. */
 const double *blas_beta(const blas_product *product, const gpumat_route_call *call);
 

@@ -13,7 +13,7 @@ else()
     target_compile_definitions(gpumat-hip-headers INTERFACE __HIP_PLATFORM_AMD__)
 
     file(GLOB shared_sources CONFIGURE_DEPENDS ../cuda_hip/*.c ../common/*.c)
-    gpumat_add_plugin(hip ${shared_sources})
+    gpumat_add_plugin(hip ${shared_sources} ../adapters/blas.c)
     target_link_libraries(gpumat-hip PRIVATE gpumat-hip-headers)
     gpumat_add_sparse_routes(hip hipsparse hipsparse/hipsparse.h -D__HIP_PLATFORM_AMD__)
     gpumat_add_vkfft_route(hip)

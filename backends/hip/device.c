@@ -1,8 +1,8 @@
 /* Finding, describing and opening AMD GPUs. */
 #include "adapters/sparse/routes.h"
-#include "cuda_hip/gpu.h"
 #include "cuda_hip/slots.h"
 #include "hip/llvm.h"
+#include "routes/plan.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -85,6 +85,21 @@ static gpumat_status inspect(const gpumat_backend_settings *settings, int32_t in
     return gpu_describe_target(settings, properties->architecture, target, error);
 }
 
+/* Each piece of a pack's code comes after its architecture, which lies between two zero bytes. */
+static bool has_builtin_pack(const char *architecture)
+{
+    FILE *pack = gpu_open_builtin_pack();
+    if (!pack) return false;
+    char *text = NULL;
+    size_t capacity = 0;
+    bool is_found = false;
+    while (!is_found && getdelim(&text, &capacity, '\0', pack) > 0)
+        is_found = strcmp(text, architecture) == 0;
+    free(text);
+    (void)fclose(pack);
+    return is_found;
+}
+
 gpumat_status gpu_describe(const gpumat_backend_settings *settings, int32_t index,
                            gpumat_device_info *info, gpumat_error *error)
 {
@@ -101,12 +116,7 @@ gpumat_status gpu_describe(const gpumat_backend_settings *settings, int32_t inde
     info->memory_bytes = properties.memory_bytes;
     gpu_fill_limits(&target, info);
     info->has_compiler = library_load(&hip_compiler.library, settings) == GPUMAT_AVAILABLE;
-    if (info->has_compiler) return GPUMAT_OK;
-    FILE *pack = gpu_open_builtin_pack(); /* the user may have made one for this GPU */
-    if (pack)
-        (void)fclose(pack);
-    else
-        gpu_set_lacks_builtins(info);
+    if (!info->has_compiler && !has_builtin_pack(target.architecture)) gpu_set_lacks_builtins(info);
     return GPUMAT_OK;
 }
 
@@ -124,8 +134,11 @@ gpumat_status gpu_open(const gpumat_backend_settings *settings, int32_t index,
     gpu_calls calls = gpu_begin();
     if (!GPU_CALL(&calls, hipRuntimeGetVersion, &version)) return gpu_report(&calls, error);
 
-    gpu_device *device = malloc(sizeof *device);
-    if (!device) return gpumat_error_set(error, GPUMAT_NO_MEMORY, "no memory for a device");
+    hip_device *whole = malloc(sizeof *whole);
+    if (!whole) return gpumat_error_set(error, GPUMAT_NO_MEMORY, "no memory for a device");
+    *whole = (hip_device){.rocblas_lock = PTHREAD_MUTEX_INITIALIZER};
+    LIBRARY_WRITE(whole->architecture, "%s", opened->target->architecture);
+    gpu_device *device = &whole->shared;
     *device = (gpu_device){.settings = settings,
                            .number = index,
                            .context = index,
@@ -144,5 +157,7 @@ gpumat_status gpu_open(const gpumat_backend_settings *settings, int32_t index,
 void gpu_close(void *device)
 {
     gpu_close_sparse(device);
+    rocblas_close(device);
+    pthread_mutex_destroy(&((hip_device *)device)->rocblas_lock);
     free(device);
 }

@@ -19,11 +19,16 @@ gpumat_library_info gpu_describe_driver(const gpumat_backend_settings *settings)
 void gpu_list_libraries(const gpumat_backend_settings *settings, int32_t index,
                         gpumat_library_adder *add, void *list)
 {
-    (void)index; /* in a build with no sparse library */
     gpumat_library_info info = gpu_describe_driver(settings);
     add(list, &info);
     info = library_describe(&hip_compiler.library, settings, "hiprtc", GPUMAT_LIBRARY_COMPILER);
     add(list, &info);
+    gpumat_device_info device = {.size_bytes = sizeof device};
+    gpumat_error error;
+    if (gpu_describe(settings, index, &device, &error) == GPUMAT_OK) {
+        info = rocblas_describe(settings, device.architecture);
+        add(list, &info);
+    }
 #ifdef GPUMAT_HAS_SPARSE_LIBRARY
     info = gpu_describe_sparse(settings, index);
     add(list, &info);

@@ -51,8 +51,7 @@ TEST_EACH(native_routes_serve_unless_they_are_switched_off, 2)
     OK(gpumat_add(s, a, b, b));
     expect_route(line, "add", route);
     OK(gpumat_matmul(s, b, b, a));
-    const bool may_use_library =
-        !_i && gpumat_runtime_device(runtime)->kind != GPUMAT_DEVICE_CPU && !test_backend_is("hip");
+    const bool may_use_library = !_i && gpumat_runtime_device(runtime)->kind != GPUMAT_DEVICE_CPU;
     expect_route(line, "matmul", may_use_library ? NULL : route);
     OK(gpumat_cast(s, a, whole));
     expect_route(line, "cast", route);

@@ -19,6 +19,12 @@ TEST(memory_and_copies_need_no_compiler)
 
 TEST(built_in_kernels_run_from_the_pack)
 {
-    if (!is_cuda()) test_skip("no code runs on every AMD GPU, so hip has no built-in pack");
+    ck_assert(!gpumat_runtime_device(test_runtime())->lacks_builtins);
     expect_working(test_runtime());
+}
+
+TEST(a_gpu_that_the_pack_has_no_code_for_lacks_built_in_kernels)
+{
+    standin_set("ARCHITECTURE", either("sm_50", "gfx1030"));
+    ck_assert(gpumat_runtime_device(test_runtime())->lacks_builtins);
 }

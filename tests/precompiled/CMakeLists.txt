@@ -56,7 +56,7 @@ if(TARGET gpumat-standin-cuda)
                                 GPUMAT_PLUGIN_PATH=${standin}/plugins SUMS_PACK=${pack})
     set_tests_properties(cuda/precompiled/sums_pack PROPERTIES FIXTURES_SETUP sums_pack)
     set_tests_properties(cuda/precompiled/no_compiler PROPERTIES
-                         FIXTURES_REQUIRED "sums_pack;standin_pack")
+                         FIXTURES_REQUIRED "sums_pack;standin_pack_cuda")
 endif()
 
 if(NOT GPUMAT_SANITIZE)

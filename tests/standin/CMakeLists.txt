@@ -12,7 +12,7 @@
 #
 # A stand-in runs only code that came through a wrapper. So to make a pack for one, run
 # `gpumat compile` with that LD_LIBRARY_PATH. It refuses other code, such as the built-in pack
-# beside the cuda plugin. For a test that requires the fixture standin_pack, BUILD/standin/plugins
+# beside a plugin. For a test that requires the fixture standin_pack_BACKEND, BUILD/standin/plugins
 # holds that plugin with a built-in pack that runs: name the folder in GPUMAT_PLUGIN_PATH.
 #
 # Read as a driver starts:
@@ -24,8 +24,8 @@
 #   GPUMAT_STANDIN_START_CODE     the error with which the driver refuses to start
 #   GPUMAT_STANDIN_TOOLKIT        the CUDA version that cuSPARSE came with; by default the driver's
 #   GPUMAT_STANDIN_WRONG          libraries that give wrong answers, of cublaslt, epilogue (its bias
-#                                 is lost), cudss, cufft, cusolver, sparse, vkfft and tiles. The device's
-#                                 name then says so, which keeps its verdicts apart in the cache.
+#                                 is lost), cudss, cufft, cusolver, rocblas, sparse, vkfft and tiles. The
+#                                 device's name then says so, which keeps its verdicts apart in the cache.
 #   GPUMAT_STANDIN_FORGETS        if set, the real compiler is asked even what it has accepted before
 # control.h has the counters and injected failures.
 option(GPUMAT_STANDINS "Test cuda and hip on stand-in drivers; turn off to test on a real GPU" ON)
@@ -155,6 +155,9 @@ add_math_standin(cuda cublaslt libcublasLt.so.13 libcublasLt.so.12)
 add_math_standin(cuda cudss libcudss.so.1)
 add_math_standin(cuda cusparse libcusparse.so.12)
 add_math_standin(hip hipsparse libhipsparse.so.4 libhipsparse.so.1 libhipsparse.so.0)
+set(GPUMAT_HAS_ROCBLAS ON) # it needs no header
+add_math_standin(hip rocblas librocblas.so.3 librocblas.so.0)
+file(WRITE ${root}/hip/rocblas/library/TensileLibrary_lazy_gfx90a.dat "")
 set(cuda_has_sparse ${GPUMAT_HAS_CUSPARSE})
 set(hip_has_sparse ${GPUMAT_HAS_HIPSPARSE})
 foreach(backend cuda hip) # one stand-in serves for both
@@ -164,16 +167,20 @@ foreach(backend cuda hip) # one stand-in serves for both
     endif()
 endforeach()
 
-if(TARGET gpumat-standin-cuda)
-    set(plugin ${root}/plugins/libgpumat-cuda)
-    add_custom_command(OUTPUT ${plugin}.so DEPENDS gpumat-cuda
-                       COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:gpumat-cuda> ${plugin}.so)
-    add_custom_target(gpumat-standin-plugin ALL DEPENDS ${plugin}.so)
-
-    # Only the families that those tests use.
-    gpumat_add_test(standin/pack cuda COMMAND gpumat-tool compile --target cuda --general-only -I.
-                    -o ${plugin}.pack elementwise/builtins.list ops/matmul/builtins.list
-                    ops/reduce/builtins.list)
-    set_tests_properties(cuda/standin/pack PROPERTIES FIXTURES_SETUP standin_pack
-                                                      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/core)
-endif()
+# A plugin with a built-in pack of only the families that its tests use.
+function(add_standin_pack backend target)
+    if(NOT TARGET gpumat-standin-${backend})
+        return()
+    endif()
+    set(plugin ${root}/plugins/libgpumat-${backend})
+    add_custom_command(OUTPUT ${plugin}.so DEPENDS gpumat-${backend}
+                       COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:gpumat-${backend}> ${plugin}.so)
+    add_custom_target(gpumat-standin-plugin-${backend} ALL DEPENDS ${plugin}.so)
+    gpumat_add_test(standin/pack ${backend} COMMAND gpumat-tool compile --target ${target}
+                    --general-only -I. -o ${plugin}.pack ${ARGN})
+    set_tests_properties(${backend}/standin/pack PROPERTIES FIXTURES_SETUP standin_pack_${backend}
+                         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/core)
+endfunction()
+add_standin_pack(cuda cuda elementwise/builtins.list ops/matmul/builtins.list
+                 ops/reduce/builtins.list)
+add_standin_pack(hip hip:gfx90a elementwise/builtins.list)

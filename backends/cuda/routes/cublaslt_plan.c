@@ -6,8 +6,7 @@
 
 enum {
     RANKS = 12,                     /* of the heuristic's answers, for autotune */
-    MAX_WORKSPACE_BYTES = 32 << 20, /* the most that NVIDIA recommends for any GPU */
-    MAX_BATCH = 65535               /* some kernels lay the batch along the grid's z */
+    MAX_WORKSPACE_BYTES = 32 << 20 /* the most that NVIDIA recommends for any GPU */
 };
 
 static cudaDataType data_type(gpumat_dtype dtype)
@@ -33,16 +32,9 @@ static const char *find_obstacle(const gpumat_matmul_descriptor *descriptor, bla
         blas_restate(descriptor, !gpumat_dtype_is_complex(descriptor->d.dtype), product);
     if (obstacle) return obstacle;
     if (descriptor->candidate >= RANKS) return "there is no such candidate";
-    if (product->a.dtype != product->b.dtype) return "its factors have one type";
-    if (product->d.dtype != product->a.dtype && product->d.dtype != GPUMAT_F32)
-        return "it does not narrow a product of f32 factors";
     if (descriptor->activation == GPUMAT_ACTIVATION_GELU) return "its GELU is the tanh form";
     if (descriptor->activation > GPUMAT_ACTIVATION_GELU_TANH) return "it lacks that activation";
-    if (descriptor->batch[BLAS_INNER] > MAX_BATCH) return "the batch is longer than 65535";
-    if (product->a.batch_elems[BLAS_INNER] < 0 || product->b.batch_elems[BLAS_INNER] < 0 ||
-        product->c.batch_elems[BLAS_INNER] < 0 || product->d.batch_elems[BLAS_INNER] < 0)
-        return "a batch runs backwards";
-    return NULL;
+    return blas_find_gpu_obstacle(descriptor, product);
 }
 
 /* ---- Descriptors ---- */

@@ -2,19 +2,6 @@
 #include "common/item.h"
 #include "routes/cublaslt_matmul.h"
 
-/* Aligned as a cuDoubleComplex is. */
-typedef union scalar {
-    _Alignas(16) float in_f32[2];
-    double in_f64[2];
-} scalar;
-
-static scalar scalar_for(gpumat_dtype dtype, const double parts[2])
-{
-    if (dtype == GPUMAT_F64 || dtype == GPUMAT_COMPLEX128)
-        return (scalar){.in_f64 = {parts[0], parts[1]}};
-    return (scalar){.in_f32 = {(float)parts[0], (float)parts[1]}};
-}
-
 static uint64_t align_workspace(uint64_t bytes)
 {
     return bytes + -bytes % CUBLASLT_WORKSPACE_ALIGNMENT;
@@ -63,8 +50,8 @@ static bool queue_batch(cublaslt_calls *calls, const cublaslt_matmul *matmul,
 {
     const blas_product *product = &matmul->product;
     const gpumat_matmul_descriptor *descriptor = call->descriptor;
-    const scalar alpha = scalar_for(product->d.dtype, descriptor->alpha);
-    const scalar beta = scalar_for(product->d.dtype, blas_beta(product, call));
+    const blas_scalar alpha = blas_scalar_for(product->d.dtype, descriptor->alpha);
+    const blas_scalar beta = blas_scalar_for(product->d.dtype, blas_beta(product, call));
 
     const CUdeviceptr a = start_of(&product->a, call, outer),
                       b = start_of(&product->b, call, outer);

@@ -5,8 +5,8 @@
 static gpumat_status plan_by_library(void *device, gpumat_op op, const void *descriptor,
                                      gpumat_route *route, gpumat_error *error)
 {
-    (void)device, (void)descriptor, (void)route; /* in a build with no library */
     switch (op) {
+    case GPUMAT_OP_MATMUL: return rocblas_plan_matmul(device, descriptor, route, error);
     case GPUMAT_OP_FFT:
 #ifdef GPUMAT_HAS_VKFFT
         return vkfft_plan_fft(device, descriptor, route, error);

@@ -64,8 +64,8 @@ static void shut_libraries_down(void)
 /* A math library registers exit handlers as it is first used, and does not survive them. */
 static void note_library_call(const char *call)
 {
-    static const char *const prefixes[] = {"cublas",   "cudss",    "cufft",
-                                           "cusolver", "cusparse", "hipsparse"};
+    static const char *const prefixes[] = {"cublas",   "cudss",     "cufft",  "cusolver",
+                                           "cusparse", "hipsparse", "rocblas"};
     static bool is_registered;
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
         if (strncmp(call, prefixes[i], strlen(prefixes[i])) != 0) continue;
