@@ -201,6 +201,13 @@ static void run_alone(uint32_t threads, uint32_t callers, cpu_work *work, void *
     gate_open(&calls);
 }
 
+uint32_t cpu_blas_callers(const cpu_device *device, double flops)
+{
+    const bool is_managed = openblas.handle && is_ours && api.openblas_get_parallel() != 0;
+    return is_managed && flops < threaded_flops ? (uint32_t)cpu_min(device->threads, MAX_BUFFERS)
+                                                : 1;
+}
+
 void cpu_blas_run(const cpu_device *device, double flops, cpu_work *work, void *job)
 {
     /* A build with no threads of its own may have no locks either. */

@@ -22,6 +22,9 @@ gpumat_status cpu_blas_load(vendor_library *library, const gpumat_backend_settin
 gpumat_library_info cpu_blas_describe(vendor_library *library,
                                       const gpumat_backend_settings *settings, const char *name);
 
+/* How many threads may gain by making such calls side by side. It never changes after loading. */
+uint32_t cpu_blas_callers(const cpu_device *device, double flops);
+
 /* Calls work(job), in which the costliest call to a loaded library takes about so many flops. */
 void cpu_blas_run(const cpu_device *device, double flops, cpu_work *work, void *job);
 

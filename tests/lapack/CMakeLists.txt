@@ -13,5 +13,5 @@ file(WRITE ${hiding_place}/libopenblas.so.0 "")
 file(WRITE ${hiding_place}/liblapack.so.3 "")
 gpumat_add_test(lapack/missing cpu COMMAND gpumat-lapack-tests missing
                 ENVIRONMENT LD_LIBRARY_PATH=${hiding_place})
-gpumat_add_test(lapack/elimination cpu COMMAND gpumat-lapack-tests elimination
+gpumat_add_test(lapack/factoring cpu COMMAND gpumat-lapack-tests factoring
                 ENVIRONMENT LD_LIBRARY_PATH=${hiding_place} GPUMAT_CC=/nonexistent GPUMAT_THREADS=3)

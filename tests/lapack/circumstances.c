@@ -166,13 +166,6 @@ TEST_EACH(little_address_space_gives_a_result_or_says_so, TASK_COUNT)
     skip_if_left_out(t);
     gpumat_runtime *runtime = open_runtime();
     OK(run_task(runtime, SOLVE, SIDE)); /* the pool's stacks are then no part of the limit */
-    /* A compiler would inherit the limit, so QR's portable kernels go into the cache first. */
-    const gpumat_runtime_options options = {.size_bytes = sizeof options,
-                                            .portable_only = GPUMAT_ON};
-    gpumat_runtime *portable;
-    OK(gpumat_runtime_create(&options, &portable));
-    if (t == QR) OK(run_task(portable, QR, SIDE));
-    gpumat_runtime_destroy(portable);
 
     static const rlim_t mebibytes[] = {56, 100, 160, 260, 700, 1200};
     gpumat_status status = GPUMAT_OK;

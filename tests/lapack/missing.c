@@ -1,22 +1,12 @@
 /* A machine with no LAPACK. */
 #include "support/dense.h"
 
-#include <string.h>
-
-TEST_EACH(qr_is_cut_into_our_own_pieces, DENSE_DTYPE_COUNT)
+TEST_EACH(least_squares_needs_none, DENSE_DTYPE_COUNT)
 {
-    dense_check_least_squares((dense_case){dense_dtype_at(_i), 1, 90, 40, 2});
-}
-
-TEST(a_plan_says_what_is_missing)
-{
-    gpumat_array *a = dense_output(GPUMAT_F64, 1, 300, 300);
-    gpumat_plan *plan;
-    OK(dense_plan(GPUMAT_LINALG_QR, (gpumat_array *[6]){a, [4] = a}, &plan));
-    const gpumat_plan_info *info = gpumat_plan_describe(plan);
-    ck_assert(!info->is_native && strstr(info->reason, "LAPACK is missing"));
-    gpumat_plan_destroy(plan);
-    dense_finish();
+    const gpumat_dtype dtype = dense_dtype_at(_i);
+    dense_check_least_squares((dense_case){dtype, 1, 90, 40, 2});
+    dense_check_least_squares((dense_case){dtype, 1, 90, 70, 9});
+    dense_check_least_squares((dense_case){dtype, 1, 70, 90, 400});
 }
 
 TEST(spectra_name_the_library_and_change_nothing)

@@ -1,6 +1,7 @@
 /* The light work round a solver's steps: triangles, scaling, determinants, pivots and failures. */
 #include "arithmetic.h"
 #include "common/item.h"
+#include "copy/kernels.h"
 #include "fault.h"
 #include "ops/linalg/kernels.h"
 #include "pool.h"
@@ -12,9 +13,12 @@
 #include <math.h>
 #include <string.h>
 
+enum { TINY_SIDE = 8, TINY_AT_ONCE = 64 };
+
 typedef struct auxiliary_job {
     gpumat_auxiliary_descriptor work;
     const cpu_linalg_kernels *kernels;
+    cpu_move_kernel *const *move;
     uint32_t threads;
     bool is_complex;
     int64_t item_bytes, real_bytes;
@@ -66,6 +70,20 @@ static void write_number(const auxiliary_job *job, char *to, number value)
     if (job->is_complex) write_real(job, to + job->real_bytes, value.im);
 }
 
+/* Bytes from one matrix of an operand to the next. */
+static int64_t apart_in(const auxiliary_job *job, int operand, int64_t item_bytes)
+{
+    return job->work.stride_elems[operand][0] * item_bytes;
+}
+
+/* Copies one element of each of so many matrices. */
+static void move_across(const auxiliary_job *job, int64_t item_bytes, char *to, int64_t to_bytes,
+                        const char *from, int64_t from_bytes, int64_t count)
+{
+    job->move[__builtin_ctzll((uint64_t)item_bytes)](to, (cpu_strides){0, to_bytes}, from,
+                                                     (cpu_strides){0, from_bytes}, 1, count);
+}
+
 /* ---- Parts of a matrix ---- */
 
 static void extract_range(const auxiliary_job *job, char *to, const char *from, int64_t begin,
@@ -93,6 +111,29 @@ static void extract(const auxiliary_job *job, int64_t index, int64_t row)
     extract_range(job, to, from, 0, diagonal, work->below);
     extract_range(job, to, from, diagonal, past, work->diagonal);
     extract_range(job, to, from, past, work->columns, work->above);
+}
+
+static bool extract_tiny(const auxiliary_job *job, int64_t first, int64_t count)
+{
+    const gpumat_auxiliary_descriptor *work = &job->work;
+    const int64_t item_bytes = job->item_bytes;
+    if (work->is_conjugated && job->is_complex) return false;
+    double constants[2][2] = {{0}};
+    write_real(job, (char *)constants[1], 1);
+    for (int64_t i = 0; i < work->rows; i++)
+        for (int64_t j = 0; j < work->columns; j++) {
+            const gpumat_extracted part = j < i   ? work->below
+                                          : j > i ? work->above
+                                                  : work->diagonal;
+            const bool is_kept = part == GPUMAT_EXTRACTED_KEPT;
+            char *to = element_at(job, 1, item_bytes, first, i, j);
+            const char *from = is_kept ? element_at(job, 0, item_bytes, first, i, j)
+                                       : (const char *)constants[part == GPUMAT_EXTRACTED_ONE];
+            if (to != from)
+                move_across(job, item_bytes, to, apart_in(job, 1, item_bytes), from,
+                            is_kept ? apart_in(job, 0, item_bytes) : 0, count);
+        }
+    return true;
 }
 
 /* ---- Scaling ---- */
@@ -129,6 +170,40 @@ static void equilibrate(const auxiliary_job *job, int64_t index)
             job->kernels->scale_row(
                 matrix_at(job, B, other), row, work->extent[B][2],
                 read_real(job, element_at(job, FACTORS, job->real_bytes, index, row, 0)));
+}
+
+/* Whether an operand's matrices lie end to end, with no gaps. */
+static bool is_dense(const auxiliary_job *job, int operand)
+{
+    const int64_t *strides = job->work.stride_elems[operand], *extent = job->work.extent[operand];
+    const int64_t count = extent[1] * extent[2];
+    return count > 0 && strides[0] == count && (strides[1] == 1 || strides[2] == 1 || count == 1) &&
+           strides[1] >= 0 && strides[2] >= 0 &&
+           (extent[1] - 1) * strides[1] + (extent[2] - 1) * strides[2] == count - 1;
+}
+
+static bool equilibrate_tiny(const auxiliary_job *job, int64_t first, int64_t count)
+{
+    enum { A, FACTORS = 2, VERDICTS };
+    const gpumat_auxiliary_descriptor *work = &job->work;
+    const cpu_batch a = {matrix_at(job, A, first),
+                         apart_in(job, A, job->item_bytes),
+                         work->rows,
+                         work->columns,
+                         work->dtype,
+                         false};
+    if (!is_dense(job, A) || !is_dense(job, FACTORS) ||
+        !job->kernels->are_in_range(&a, count, work->low, work->high))
+        return false;
+    double one;
+    write_real(job, (char *)&one, 1);
+    move_across(job, job->real_bytes, factor_at(job, FACTORS, first, 0), job->real_bytes,
+                (const char *)&one, 0, count * work->rows);
+    if (has_row(job, VERDICTS, 0))
+        move_across(job, sizeof(int32_t), (char *)integer_at(job, VERDICTS, first, 0),
+                    apart_in(job, VERDICTS, sizeof(int32_t)), (const char *)&(int32_t){0}, 0,
+                    count);
+    return true;
 }
 
 static void unscale(const auxiliary_job *job, int64_t index, int64_t row)
@@ -276,17 +351,20 @@ static void import_pivots(const auxiliary_job *job, int64_t index)
 static const struct routine {
     void (*on_matrix)(const auxiliary_job *job, int64_t index);
     void (*on_row)(const auxiliary_job *job, int64_t index, int64_t row);
+    /* A quicker way with some tiny matrices. If it gives false, it has changed nothing. */
+    bool (*on_tiny)(const auxiliary_job *job, int64_t first, int64_t count);
     bool reports; /* so it keeps to one thread, and every run reports the same fault */
-} routines[] = {[GPUMAT_AUXILIARY_EXTRACT] = {.on_row = extract},
-                [GPUMAT_AUXILIARY_FIND_ZERO_PIVOT] = {.on_matrix = find_zero_pivot},
-                [GPUMAT_AUXILIARY_DETERMINANT] = {.on_matrix = determinant},
-                [GPUMAT_AUXILIARY_LOG_DETERMINANT] = {.on_matrix = determinant},
-                [GPUMAT_AUXILIARY_REPORT] = {.on_matrix = report, .reports = true},
-                [GPUMAT_AUXILIARY_EXPORT_PIVOTS] = {.on_matrix = export_pivots},
-                [GPUMAT_AUXILIARY_IMPORT_PIVOTS] = {.on_matrix = import_pivots, .reports = true},
-                [GPUMAT_AUXILIARY_EQUILIBRATE] = {.on_matrix = equilibrate},
-                [GPUMAT_AUXILIARY_UNSCALE] = {.on_row = unscale},
-                [GPUMAT_AUXILIARY_EXCUSE_NANS] = {.on_matrix = excuse_nans}};
+} routines[] = {
+    [GPUMAT_AUXILIARY_EXTRACT] = {.on_row = extract, .on_tiny = extract_tiny},
+    [GPUMAT_AUXILIARY_FIND_ZERO_PIVOT] = {.on_matrix = find_zero_pivot},
+    [GPUMAT_AUXILIARY_DETERMINANT] = {.on_matrix = determinant},
+    [GPUMAT_AUXILIARY_LOG_DETERMINANT] = {.on_matrix = determinant},
+    [GPUMAT_AUXILIARY_REPORT] = {.on_matrix = report, .reports = true},
+    [GPUMAT_AUXILIARY_EXPORT_PIVOTS] = {.on_matrix = export_pivots},
+    [GPUMAT_AUXILIARY_IMPORT_PIVOTS] = {.on_matrix = import_pivots, .reports = true},
+    [GPUMAT_AUXILIARY_EQUILIBRATE] = {.on_matrix = equilibrate, .on_tiny = equilibrate_tiny},
+    [GPUMAT_AUXILIARY_UNSCALE] = {.on_row = unscale},
+    [GPUMAT_AUXILIARY_EXCUSE_NANS] = {.on_matrix = excuse_nans}};
 
 static void run_units(void *context, int64_t begin, int64_t end, uint32_t worker)
 {
@@ -303,6 +381,18 @@ static void run_units(void *context, int64_t begin, int64_t end, uint32_t worker
     }
 }
 
+static void run_tiny(void *context, int64_t begin, int64_t end, uint32_t worker)
+{
+    const auxiliary_job *job = context;
+    const struct routine *routine = &routines[job->work.routine];
+    const int64_t units_each = routine->on_row ? job->work.rows : 1;
+    for (int64_t first = begin; first < end; first += TINY_AT_ONCE) {
+        const int64_t count = cpu_min(TINY_AT_ONCE, end - first);
+        if (!routine->on_tiny(job, first, count))
+            run_units(context, first * units_each, (first + count) * units_each, worker);
+    }
+}
+
 static void run_job(void *context)
 {
     const auxiliary_job *job = context;
@@ -312,6 +402,11 @@ static void run_job(void *context)
         4 + (routine->on_row ? (double)(work->columns * job->item_bytes) / 16 : 0);
     const double work_ns = (double)work->batch * (double)work->rows * row_ns;
     const uint32_t threads = routine->reports ? 1 : cpu_threads_for(job->threads, work_ns);
+    if (routine->on_tiny && work->batch >= TINY_SIDE &&
+        cpu_max(work->rows, work->columns) <= TINY_SIDE) {
+        cpu_parallel_for(threads, work->batch, TINY_AT_ONCE, run_tiny, context);
+        return;
+    }
     const int64_t units = work->batch * (routine->on_row ? work->rows : 1);
     cpu_parallel_for(threads, units, cpu_divide_up(units, 8 * (int64_t)threads), run_units,
                      context);
@@ -325,6 +420,7 @@ static gpumat_status run(void *device, void *stream, void *state, const gpumat_r
                          .threads = ((const cpu_device *)device)->threads};
     job.is_complex = gpumat_dtype_is_complex(job.work.dtype);
     job.kernels = cpu_linalg_kernels_for(((const cpu_device *)device)->simd, job.work.dtype);
+    job.move = cpu_moves(((const cpu_device *)device)->simd)->move;
     job.item_bytes = dtype_bytes(job.work.dtype);
     job.real_bytes = dtype_bytes(gpumat_dtype_part(job.work.dtype));
     for (uint32_t i = 0; i < call->operand_count; i++)

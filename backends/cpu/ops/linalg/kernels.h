@@ -3,8 +3,7 @@
 #ifndef GPUMAT_CPU_LINALG_KERNELS_H
 #define GPUMAT_CPU_LINALG_KERNELS_H
 
-#include "matrix.h"
-#include "simd/sets.h"
+#include "ops/matmul/kernels.h"
 
 #include <gpumat/routes/linalg.h>
 
@@ -24,9 +23,26 @@ typedef struct cpu_linalg_kernels {
     void (*substitute)(const cpu_triangle *triangle, cpu_matrix b, int64_t columns);
     /* x = inverse(a) b, where x may be a or b. The info is -1 if x is not finite. */
     int32_t (*solve)(cpu_matrix a, int64_t side, cpu_matrix b, cpu_matrix x, int64_t columns);
+    /* These take column-major matrices, and `count` reflectors. With none, qr_form makes ones and
+     * zeros. */
+    void (*qr)(cpu_matrix a, int64_t rows, int64_t columns, void *out_taus);
+    void (*qr_apply)(cpu_matrix a, int64_t rows, int64_t count, const void *taus, bool is_adjoint,
+                     cpu_matrix b, int64_t columns);
+    void (*qr_form)(cpu_matrix b, int64_t rows, int64_t columns, int64_t count, const void *taus);
+    /* For I - V T V^H: one writes V whole, and the other turns V^H V into T. */
+    void (*write_reflectors)(cpu_matrix v, cpu_matrix a, int64_t rows, int64_t columns);
+    void (*join_reflectors)(cpu_matrix t, int64_t side, const void *taus);
+    /* See simd/lanes.h. These take a whole number of `lanes` square matrices, up to lanes_at_once.
+     * No side is past tiny_side. */
+    int64_t lanes, lanes_at_once, tiny_side;
+    bool (*lu_in_lanes)(const cpu_batch *a, int32_t *pivots, int64_t apart_elems, int64_t count);
+    bool (*cholesky_in_lanes)(const cpu_batch *a, int64_t count);
+    bool (*solve_in_lanes)(const cpu_batch *a, const cpu_batch *b, const cpu_batch *x,
+                           int64_t count);
     /* See simd/scaling.h. */
     bool (*equilibrate)(cpu_matrix a, int64_t rows, int64_t columns, double low, double high,
                         void *factors);
+    bool (*are_in_range)(const cpu_batch *a, int64_t count, double low, double high);
     void (*scale_row)(cpu_matrix a, int64_t row, int64_t columns, double factor);
     bool (*unscale_row)(cpu_matrix x, int64_t row, int64_t columns, double factor,
                         const void *own_factors, bool divides);

@@ -1,11 +1,13 @@
-/* QR, eigenvalues and singular values through LAPACK, one matrix of the batch after another. */
+/* Eigenvalues and singular values through LAPACK. */
 #include "ops/linalg/job.h"
 
 #include "arithmetic.h"
 #include "blas.h"
 #include "ops/linalg/lapack_library.h"
+#include "pool.h"
 #include "registry.h"
 #include "stream.h"
+#include "thread.h"
 
 #include <math.h>
 #include <stdalign.h>
@@ -58,39 +60,17 @@ static int svd(const arguments *x)
 
 static int call(const arguments *x)
 {
-    const lapack_routines *routines = x->routines;
-    const char *adjoint = step_is_complex(x->step) ? "C" : "T";
-    int info = 0;
-    switch (x->step->op) {
-    case GPUMAT_OP_EIGH: return eigh(x);
-    case GPUMAT_OP_SVD: return svd(x);
-    case GPUMAT_OP_QR:
-        routines->geqrf(&x->m, &x->n, x->a, &x->lda, x->values, x->work, &x->lwork, &info);
-        break;
-    case GPUMAT_OP_QR_FORM:
-        routines->orgqr(&x->m, &x->r, &x->n, x->b, &x->ldb, x->values, x->work, &x->lwork, &info);
-        break;
-    default:
-        routines->ormqr("L", x->step->is_adjoint ? adjoint : "N", &x->m, &x->r, &x->n, x->a,
-                        &x->lda, x->values, x->b, &x->ldb, x->work, &x->lwork, &info, 1, 1);
-        break;
-    }
-    return info;
+    return x->step->op == GPUMAT_OP_EIGH ? eigh(x) : svd(x);
 }
 
 /* ---- Workspace ---- */
-
-static bool is_spectrum(const gpumat_linalg_descriptor *step)
-{
-    return step->op == GPUMAT_OP_EIGH || step->op == GPUMAT_OP_SVD;
-}
 
 /* Bounds what any routine counts in an int, of any of its three workspaces. */
 static double workspace_bound(const gpumat_linalg_descriptor *step)
 {
     const double m = (double)step->m, n = (double)step->n, r = (double)step->r;
     const double blocks = 128 * (n + r + (step->op == GPUMAT_OP_SVD ? m : 0));
-    if (!is_spectrum(step) || step->r == 0) return blocks;
+    if (step->r == 0) return blocks;
     return blocks + (step->op == GPUMAT_OP_EIGH ? 2 * n * n : fmax(5 * n * n, 2 * (m + n) * n));
 }
 
@@ -101,7 +81,7 @@ static void size_extras(arguments *x)
     if (x->step->op == GPUMAT_OP_EIGH) {
         x->liwork = 3 + 5 * x->n;
         x->lrwork = (int)(x->r > 0 ? 1 + 5 * n + 2 * n * n : n);
-    } else if (x->step->op == GPUMAT_OP_SVD) {
+    } else {
         x->liwork = 8 * x->n;
         x->lrwork = (int)(x->r > 0 ? n * cpu_max(5 * n + 7, 2 * (m + n) + 1) : 7 * n);
     }
@@ -188,35 +168,68 @@ static bool is_finite(const arguments *x)
     return true;
 }
 
-static void run_batch(void *context)
+static int64_t workspace_bytes(const arguments *x)
 {
-    const cpu_linalg_job *job = context;
+    return cpu_round_up(copies_bytes(x) + work_bytes(x) + rwork_bytes(x) + 4 * (int64_t)x->liwork +
+                            spare_bytes(x),
+                        CPU_LINE_BYTES);
+}
+
+/* Some matrices of the batch, and a workspace for them. */
+typedef struct part {
+    const cpu_linalg_job *job;
+    int64_t begin, end;
+    uint32_t worker;
+} part;
+
+static void run_part(void *context)
+{
+    const part *own = context;
+    const cpu_linalg_job *job = own->job;
     const gpumat_linalg_descriptor *step = &job->step;
-    const bool has_info = step->operands[GPUMAT_LINALG_INFO].leading_elems > 0;
     arguments x = describe(step);
-    char *work = job->workspace + copies_bytes(&x);
+    char *copies = job->workspace + own->worker * workspace_bytes(&x);
+    char *work = copies + copies_bytes(&x);
     x.work = work;
     x.rwork = work + work_bytes(&x);
     x.iwork = (int *)(work + work_bytes(&x) + rwork_bytes(&x));
-    for (int64_t i = 0; i < step->batch; i++) {
+    for (int64_t i = own->begin; i < own->end; i++) {
         x.a = cpu_linalg_operand(job, GPUMAT_LINALG_A, i);
         x.b = cpu_linalg_operand(job, GPUMAT_LINALG_B, i);
         x.c = cpu_linalg_operand(job, GPUMAT_LINALG_C, i);
         x.values = cpu_linalg_operand(job, GPUMAT_LINALG_VALUES, i);
-        const int info = is_spectrum(step) && !is_finite(&x) ? 1
-                         : works_on_copies(step)             ? svd_of_copies(&x, job->workspace)
-                                                             : call(&x);
-        if (has_info) *(int32_t *)cpu_linalg_operand(job, GPUMAT_LINALG_INFO, i) = info;
+        *(int32_t *)cpu_linalg_operand(job, GPUMAT_LINALG_INFO, i) = !is_finite(&x) ? 1
+                                                                     : works_on_copies(step)
+                                                                         ? svd_of_copies(&x, copies)
+                                                                         : call(&x);
     }
+}
+
+static double flops_of(const gpumat_linalg_descriptor *step)
+{
+    return 2 * (double)step->m * (double)step->n * (double)cpu_max(step->n, step->r);
+}
+
+static void run_matrices(void *context, int64_t begin, int64_t end, uint32_t worker)
+{
+    const cpu_linalg_job *job = context;
+    cpu_blas_run(job->device, flops_of(&job->step), run_part, &(part){job, begin, end, worker});
+}
+
+/* The pool shares out a batch of matrices that are too small for the library's own threads. */
+static uint32_t batch_threads(const cpu_device *device, const gpumat_linalg_descriptor *step)
+{
+    const double work_ns = (double)step->batch * (500 + flops_of(step));
+    const uint32_t callers = cpu_blas_callers(device, flops_of(step));
+    return (uint32_t)cpu_min(step->batch, cpu_threads_for(callers, work_ns / 8));
 }
 
 static void run_job(void *context)
 {
     const cpu_linalg_job *job = context;
-    const gpumat_linalg_descriptor *step = &job->step;
-    const int64_t columns = step->op == GPUMAT_OP_QR_APPLY ? step->r : cpu_max(step->n, step->r);
-    cpu_blas_run(job->device, 2 * (double)step->m * (double)step->n * (double)columns, run_batch,
-                 context);
+    const uint32_t threads = batch_threads(job->device, &job->step);
+    cpu_parallel_for(threads, job->step.batch, cpu_divide_up(job->step.batch, 4 * (int64_t)threads),
+                     run_matrices, context);
 }
 
 static gpumat_status run(void *device, void *stream, void *state, const gpumat_route_call *call,
@@ -232,9 +245,6 @@ static const char *objection_to(const gpumat_linalg_descriptor *step)
     if (!gpumat_descriptor_is_known(step, sizeof *step))
         return "the step has an option that is newer than this plugin";
     if (step->is_piece) return "LAPACK takes only whole steps";
-    const bool is_single = step->dtype == GPUMAT_F32 || step->dtype == GPUMAT_COMPLEX64;
-    if (is_single && !is_spectrum(step) && step->m > 1 << 22)
-        return "LAPACK's sums over so many rows lose digits in single precision";
     if (workspace_bound(step) > INT32_MAX) return "LAPACK's workspace would need 64-bit integers";
     return NULL;
 }
@@ -246,18 +256,14 @@ static gpumat_status plan_lapack(const cpu_device *device, gpumat_op op, const v
     const gpumat_linalg_descriptor *step = descriptor;
     const char *objection = objection_to(step);
     if (objection) return gpumat_error_set(error, GPUMAT_UNSUPPORTED, "%s", objection);
-    const gpumat_status status = lapack_load(device, !is_spectrum(step), error);
-    if (status == GPUMAT_NO_MEMORY && !is_spectrum(step))
-        return gpumat_error_set(error, GPUMAT_UNSUPPORTED, "there is no address space for LAPACK");
+    const gpumat_status status = lapack_load(device, error);
     if (status != GPUMAT_OK) return status;
 
     const arguments x = describe(step);
     route->name = "LAPACK";
-    route->workspace_bytes = (uint64_t)(copies_bytes(&x) + work_bytes(&x) + rwork_bytes(&x) +
-                                        4 * (int64_t)x.liwork + spare_bytes(&x));
+    route->workspace_bytes = (uint64_t)workspace_bytes(&x) * batch_threads(device, step);
     route->run = run;
     return GPUMAT_OK;
 }
 
-CPU_REGISTER(plan_lapack, GPUMAT_OP_QR, GPUMAT_OP_QR_APPLY, GPUMAT_OP_QR_FORM, GPUMAT_OP_EIGH,
-             GPUMAT_OP_SVD)
+CPU_REGISTER(plan_lapack, GPUMAT_OP_EIGH, GPUMAT_OP_SVD)

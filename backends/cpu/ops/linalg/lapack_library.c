@@ -5,14 +5,8 @@
 
 lapack_routines lapack[LAPACK_TYPE_COUNT];
 
-/* Each of these is exported by one tuned BLAS. They are never called. */
-static void (*marks[4])(void);
-
 #define ROUTINE(type, field, name) {name "_", &lapack[type].field, false},
-#define ROUTINES(type, letter, orthogonal, symmetric)                                              \
-    ROUTINE(type, geqrf, letter "geqrf")                                                           \
-    ROUTINE(type, ormqr, letter orthogonal "mqr")                                                  \
-    ROUTINE(type, orgqr, letter orthogonal "gqr")                                                  \
+#define ROUTINES(type, letter, symmetric)                                                          \
     ROUTINE(type, syevd, letter symmetric "evd")                                                   \
     ROUTINE(type, gesdd, letter "gesdd")
 
@@ -21,19 +15,15 @@ static const char *const sonames[] = {"libopenblasp.so.0", "libflexiblas.so.3", 
                                       "liblapack.so.3", NULL};
 /* clang-format off */
 static const library_symbol symbols[] = {
-    ROUTINES(0, "s", "or", "sy")
-    ROUTINES(1, "d", "or", "sy")
-    ROUTINES(2, "c", "un", "he")
-    ROUTINES(3, "z", "un", "he")
-    {"openblas_get_config", &marks[0], true},
-    {"MKL_Get_Version", &marks[1], true},
-    {"bli_info_get_version_str", &marks[2], true},
-    {"flexiblas_current_backend", &marks[3], true},
+    ROUTINES(0, "s", "sy")
+    ROUTINES(1, "d", "sy")
+    ROUTINES(2, "c", "he")
+    ROUTINES(3, "z", "he")
     LIBRARY_END};
 /* clang-format on */
 static vendor_library library = LIBRARY_INITIALIZER(sonames, symbols);
 
-gpumat_status lapack_load(const cpu_device *device, bool needs_tuned, gpumat_error *error)
+gpumat_status lapack_load(const cpu_device *device, gpumat_error *error)
 {
     const gpumat_status status = cpu_blas_load(&library, device->settings, error);
     if (status == GPUMAT_NO_MEMORY) return status;
@@ -41,9 +31,6 @@ gpumat_status lapack_load(const cpu_device *device, bool needs_tuned, gpumat_err
         return gpumat_error_set(
             error, GPUMAT_UNSUPPORTED,
             "LAPACK is missing; install libopenblas.so.0 or liblapack.so.3 (%s)", library.reason);
-    if (needs_tuned && !marks[0] && !marks[1] && !marks[2] && !marks[3])
-        return gpumat_error_set(error, GPUMAT_UNSUPPORTED,
-                                "%s stands on no BLAS that is known to be tuned", library.path);
     return GPUMAT_OK;
 }
 

@@ -8,15 +8,8 @@
 
 typedef const int *lapack_int;
 
-/* The routines of one type. A complex type has `un` for `or`, and takes an rwork where shown. */
+/* The routines of one type. A complex type takes an rwork where shown. */
 typedef struct lapack_routines {
-    void (*geqrf)(lapack_int m, lapack_int n, void *a, lapack_int lda, void *taus, void *work,
-                  lapack_int lwork, int *info);
-    void (*ormqr)(const char *side, const char *form, lapack_int m, lapack_int n, lapack_int k,
-                  void *a, lapack_int lda, const void *taus, void *b, lapack_int ldb, void *work,
-                  lapack_int lwork, int *info, size_t, size_t);
-    void (*orgqr)(lapack_int m, lapack_int n, lapack_int k, void *a, lapack_int lda,
-                  const void *taus, void *work, lapack_int lwork, int *info);
     union {
         void (*syevd)(const char *job, const char *half, lapack_int n, void *a, lapack_int lda,
                       void *values, void *work, lapack_int lwork, int *iwork, lapack_int liwork,
@@ -39,8 +32,7 @@ typedef struct lapack_routines {
 /* Good once lapack_load has succeeded. */
 extern lapack_routines lapack[LAPACK_TYPE_COUNT];
 
-/* Declines if there is no LAPACK; or if a tuned one is needed and it stands on the reference BLAS,
- * which our own products far outrun. May give GPUMAT_NO_MEMORY. */
-gpumat_status lapack_load(const cpu_device *device, bool needs_tuned, gpumat_error *error);
+/* Declines if there is no LAPACK. May give GPUMAT_NO_MEMORY. */
+gpumat_status lapack_load(const cpu_device *device, gpumat_error *error);
 
 #endif

@@ -13,6 +13,7 @@ enum {
     PACKED_DEPTH_BYTES = 2048, /* a strip of a then takes under half the level-1 cache */
     PASS_BYTES = 9 << 20,      /* of a, and of partial sums, for the level-3 cache */
     WAY_BYTES = 4096,          /* rows this far apart share a set of the level-1 cache */
+    COMPLEX_DEPTH = 64,        /* a tile of fewer terms spends longer on combining its parts */
     LONGEST_SUM = 4096,        /* rounding errors grow with a register's count of terms */
     STRETCH_STEPS = 256,       /* and with the count of steps that are added to a partial sum */
     MAX_LEVEL2_BYTES = 2 << 20 /* a larger one is shared between cores */
@@ -50,12 +51,23 @@ static bool has_dense_columns(const cpu_gemm_operand *operand)
     return operand->strides.row_bytes == operand->item_bytes;
 }
 
+/* Whether no vector can be loaded from a factor, and its terms are nearer than its lines. */
+static bool is_stepped(const cpu_gemm_operand *factor, int64_t term_bytes, int64_t line_bytes)
+{
+    return !has_dense_rows(factor) && !has_dense_columns(factor) && factor->item_bytes > 2 &&
+           cpu_abs(term_bytes) < cpu_abs(line_bytes);
+}
+
 /* Vectors run along the product's rows, so those should be long and contiguous. A long sum repays
- * writing a thin d across its lines. */
+ * writing a thin d across its lines. A stepped factor that meets few lines is best as a, whose
+ * elements are loaded one by one anyway. */
 static bool is_better_transposed(const cpu_gemm *gemm)
 {
     const int64_t thinner = cpu_min(gemm->m, gemm->n), k = gemm->k;
     const int64_t half_vector = gemm->kernels->vector_columns / (gemm->is_complex ? 4 : 2);
+    const cpu_strides a = gemm->a.strides, b = gemm->b.strides;
+    if (gemm->n <= FEW_COLUMNS && is_stepped(&gemm->a, a.column_bytes, a.row_bytes)) return false;
+    if (gemm->m <= FEW_COLUMNS && is_stepped(&gemm->b, b.row_bytes, b.column_bytes)) return true;
     if (thinner == 1 || (thinner <= FEW_COLUMNS && k >= 32) ||
         (thinner <= half_vector && k >= 32 * thinner))
         return gemm->n < gemm->m;
@@ -243,7 +255,7 @@ static void plan_direct(cpu_gemm *gemm, bool b_is_small, block_limits limits)
     if (gemm->packs_a) gemm->pass_depth = even_block(gemm->k, LONGEST_SUM, 16);
     gemm->step_depth = CPU_GEMM_EDGE_BYTES / (panel * kernels->real_bytes);
     if (!b_is_small && gemm->n > 4 * panel) { /* read along its rows, a few at once */
-        gemm->step_depth = CPU_SHALLOW_DEPTH << gemm->is_complex;
+        gemm->step_depth = gemm->is_complex ? COMPLEX_DEPTH : CPU_SHALLOW_DEPTH;
         if (!gemm->is_complex) gemm->ahead_bytes = gemm->step_depth * gemm->b.strides.row_bytes;
     } else if ((b_is_small || gemm->n <= panel) && gemm->b.item_bytes == kernels->real_bytes) {
         gemm->step_depth = even_block(gemm->k, limits.depth, 16);
@@ -292,7 +304,8 @@ static void plan_prepacked(cpu_gemm *gemm, block_limits limits)
         const int64_t panel_bytes = gemm->step_depth * gemm->b.strides.row_bytes;
         const int64_t panels = cpu_max(limits.bytes / 2 / panel_bytes, gemm->m == 2 ? 2 : 1);
         gemm->task_columns = cpu_min(panels * panel, share_of_columns(gemm, 8, panel));
-        gemm->packs_a |= gemm->m > CPU_FEW_ROWS && gemm->a.strides.row_bytes % WAY_BYTES == 0;
+        gemm->packs_a |= gemm->m > CPU_FEW_ROWS && gemm->n > gemm->task_columns &&
+                         gemm->a.strides.row_bytes % WAY_BYTES == 0;
     }
     plan_passes(gemm);
     gemm->task_rows = share_of_rows(gemm, 2);

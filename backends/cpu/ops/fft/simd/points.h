@@ -5,6 +5,7 @@
 #include "ops/fft/kernels.h"
 #include "simd/complex.h"
 #include "simd/partial.h"
+#include "simd/transpose.h"
 
 typedef vector point;
 
@@ -63,19 +64,10 @@ SPECIALISED point reversed(point pairs)
     return SHUFFLE(pairs, pairs, BACKWARDS, LANES - 2);
 }
 
-#define EVEN_BLOCKS(j, size) ((j) / (size) % 2 == 0 ? (j) : ((j) - (size) + LANES))
-#define ODD_BLOCKS(j, size) ((j) / (size) % 2 == 0 ? ((j) + (size)) % LANES : (j) + LANES)
-#define SWAP_BLOCKS(rows, pairs)                                                                   \
-    UNROLLED                                                                                       \
-    for (int i = 0; i + (pairs) < PAIRS; i++) {                                                    \
-        if (i & (pairs)) continue;                                                                 \
-        const vector upper = (rows)[i], lower = (rows)[i + (pairs)];                               \
-        (rows)[i] = SHUFFLE(upper, lower, EVEN_BLOCKS, 2 * (pairs));                               \
-        (rows)[i + (pairs)] = SHUFFLE(upper, lower, ODD_BLOCKS, 2 * (pairs));                      \
-    }
-
-SPECIALISED void transpose_pairs(vector rows[PAIRS]){SWAP_BLOCKS(rows, 1) SWAP_BLOCKS(rows, 2)
-                                                         SWAP_BLOCKS(rows, 4)}
+SPECIALISED void transpose_pairs(vector rows[PAIRS])
+{
+    transpose_vectors(rows, 2);
+}
 
 /* Fetches the share of so many vectors. */
 SPECIALISED void fetch(cpu_fft_ahead *ahead, int64_t vectors)

@@ -22,6 +22,18 @@ SPECIALISED vector absolute(vector x)
     return (vector)((mask)x & BY_TYPE(INT32_MAX, INT64_MAX));
 }
 
+SPECIALISED vector square_roots(vector x)
+{
+#if defined(__AVX512F__) && VECTOR_BYTES == 64
+    return BY_TYPE(_mm512_sqrt_ps, _mm512_sqrt_pd)(x);
+#elif defined(__AVX2__) && VECTOR_BYTES == 32
+    return BY_TYPE(_mm256_sqrt_ps, _mm256_sqrt_pd)(x);
+#else
+    for (int lane = 0; lane < LANES; lane++) x[lane] = BY_TYPE(sqrtf, sqrt)(ABSOLUTE(x[lane]));
+    return x;
+#endif
+}
+
 /* One lane of multiply_add. */
 SPECIALISED real multiply_add_real(real a, real b, real c)
 {

@@ -4,7 +4,8 @@
 
 #include "copy/kernels.h"
 #include "ops/linalg/kernels.h"
-#include "ops/linalg/simd/scaling.h"
+#include "ops/linalg/simd/lanes.h"
+#include "ops/linalg/simd/reflectors.h"
 
 #if IS_COMPLEX
 #include "ops/linalg/simd/gemv.h"
@@ -41,7 +42,7 @@ SPECIALISED void copy(cpu_matrix to, cpu_matrix from, int64_t rows, int64_t colu
             for (int64_t i = 0; i < rows; i++) *element(to, i, j) = *element(from, i, j);
 }
 
-/* ---- Factoring, a column at a time: each is brought up to date just before it is needed ---- */
+/* ---- Factoring, a column at a time ---- */
 
 /* Packets of column j from a row down, less the columns before it, weighted by its own top. */
 SPECIALISED void subtract_packets(vector *sums, int packets, cpu_matrix a, int64_t row, int64_t j)
@@ -148,37 +149,87 @@ SPECIALISED void swap(scalar *x, scalar *y)
     *y = kept;
 }
 
+/* Every column after the jth, from below the diagonal down, less its multiple of the jth. */
+static inline void subtract_from_later(cpu_matrix a, int64_t rows, int64_t columns, int64_t j)
+{
+    for (int64_t row = j + 1; row < rows; row += PACKET) {
+        const int64_t count = rows - row;
+        if (count >= PACKET) {
+            const vector times = load_packet(element(a, row, j));
+            for (int64_t k = j + 1; k < columns; k++)
+                store_packet(element(a, row, k), less_multiple(load_packet(element(a, row, k)),
+                                                               times, *element(a, j, k)));
+        } else {
+            for (int64_t i = row; i < rows; i++) {
+                const scalar times = *element(a, i, j);
+                for (int64_t k = j + 1; k < columns; k++)
+                    *element(a, i, k) = less_product(*element(a, i, k), times, *element(a, j, k));
+            }
+        }
+    }
+}
+
+static inline void catch_up(cpu_matrix a, int64_t rows, int64_t j)
+{
+    scalar *column = element(a, 0, j);
+    for (int64_t i = 1; i < j; i++) {
+        scalar sum = column[i];
+        for (int64_t k = 0; k < i; k++) sum = less_product(sum, *element(a, i, k), column[k]);
+        column[i] = sum;
+    }
+    subtract_earlier(a, rows, j);
+}
+
+/* A tall panel looks left, to write each column once. A small matrix looks right, where no sum
+ * waits for another. The two round alike. */
 static int32_t lu(cpu_matrix a, int64_t rows, int64_t columns, int32_t *pivots, int32_t first_row)
 {
+    const bool is_tall = rows > SMALL;
     int32_t info = 0;
-    for (int64_t j = 0; j < columns; j++) {
+    a.strides.row_bytes = sizeof(scalar);
+    for (int64_t j = 0; j < cpu_min(rows, columns); j++) {
         scalar *column = element(a, 0, j);
-        for (int64_t i = 1; i < cpu_min(j, rows); i++) {
-            scalar sum = column[i];
-            for (int64_t k = 0; k < i; k++) sum = less_product(sum, *element(a, i, k), column[k]);
-            column[i] = sum;
-        }
-        if (j >= rows) continue;
-        subtract_earlier(a, rows, j);
-
+        if (is_tall) catch_up(a, rows, j);
         const int64_t row = j + find_pivot(column + j, rows - j);
         pivots[j] = first_row + (int32_t)row;
-        for (int64_t k = 0; k < columns; k++) swap(element(a, j, k), element(a, row, k));
+        for (int64_t k = 0; row != j && k < columns; k++)
+            swap(element(a, j, k), element(a, row, k));
         if (column[j] != 0)
             divide(column + j + 1, rows - j - 1, column[j]);
         else if (info == 0)
             info = (int32_t)j + 1;
+        if (!is_tall) subtract_from_later(a, rows, columns, j);
     }
     return info;
+}
+
+/* Several columns share each pivot, and the next as many are fetched meanwhile. */
+SPECIALISED void swap_in_some(cpu_matrix b, int64_t ahead_bytes, const int32_t *pivots,
+                              int64_t count, int32_t first_row, int columns)
+{
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t row = pivots[i] - first_row;
+        scalar upper[AT_ONCE], lower[AT_ONCE];
+        UNROLLED
+        for (int j = 0; j < columns; j++) {
+            __builtin_prefetch((const char *)(element(b, 0, j) + row) + ahead_bytes, 0, 2);
+            upper[j] = element(b, 0, j)[i], lower[j] = element(b, 0, j)[row];
+        }
+        UNROLLED
+        for (int j = 0; j < columns; j++)
+            element(b, 0, j)[i] = lower[j], element(b, 0, j)[row] = upper[j];
+    }
 }
 
 static void swap_rows(cpu_matrix b, int64_t columns, const int32_t *pivots, int64_t count,
                       int32_t first_row)
 {
-    for (int64_t j = 0; j < columns; j++) {
-        scalar *column = element(b, 0, j);
-        for (int64_t i = 0; i < count; i++) swap(&column[i], &column[pivots[i] - first_row]);
-    }
+    int64_t j = 0;
+    for (; j + AT_ONCE <= columns; j += AT_ONCE)
+        swap_in_some(cpu_matrix_from(b, 0, j),
+                     cpu_min(columns - j - AT_ONCE, AT_ONCE) * b.strides.column_bytes, pivots,
+                     count, first_row, AT_ONCE);
+    for (; j < columns; j++) swap_in_some(cpu_matrix_from(b, 0, j), 0, pivots, count, first_row, 1);
 }
 
 /* The copy is worked on in whole, aligned packets, since a load that straddles two recent stores
@@ -231,32 +282,55 @@ static inline void substitute_column(const cpu_triangle *lower, cpu_matrix b)
     }
 }
 
+typedef scalar block_rows[SMALL][BLOCK];
+
+/* Rows from the `i`th on. Two at once share their loads, and keep twice the sums in flight. */
+SPECIALISED void substitute_rows(block_rows x, const small_matrix *a, bool has_unit_diagonal,
+                                 int64_t i, int rows)
+{
+    vector sums[2][AT_ONCE];
+    UNROLLED
+    for (int row = 0; row < rows; row++) {
+        UNROLLED
+        for (int v = 0; v < AT_ONCE; v++) sums[row][v] = load_packet(&x[i + row][v * PACKET]);
+    }
+    for (int64_t k = 0; k < i; k++) {
+        UNROLLED
+        for (int v = 0; v < AT_ONCE; v++) {
+            const vector solved = load_packet(&x[k][v * PACKET]);
+            UNROLLED
+            for (int row = 0; row < rows; row++)
+                sums[row][v] = less_multiple(sums[row][v], solved, a->columns[k][i + row]);
+        }
+    }
+    UNROLLED
+    for (int row = 0; row < rows; row++) {
+        if (!has_unit_diagonal) {
+            const divisor pivot = divisor_of(a->columns[i + row][i + row]);
+            UNROLLED
+            for (int v = 0; v < AT_ONCE; v++) sums[row][v] = quotients(sums[row][v], pivot);
+        }
+        UNROLLED
+        for (int v = 0; v < AT_ONCE; v++) {
+            store_packet(&x[i + row][v * PACKET], sums[row][v]);
+            if (row + 1 < rows)
+                sums[1][v] = less_multiple(sums[1][v], sums[0][v], a->columns[i][i + 1]);
+        }
+    }
+}
+
 /* Up to a block of right-hand sides, with packets running across them. */
 static inline void substitute_block(const cpu_triangle *lower, const small_matrix *a, cpu_matrix b,
                                     int64_t columns)
 {
-    _Alignas(VECTOR_BYTES) scalar x[SMALL][BLOCK];
+    _Alignas(VECTOR_BYTES) block_rows x;
     const int64_t side = lower->side;
     const cpu_matrix block = {(char *)x, {sizeof x[0], sizeof(scalar)}};
     if (columns < BLOCK) memset(x, 0, (size_t)side * sizeof x[0]);
     copy(block, b, side, columns, false);
-    for (int64_t i = 0; i < side; i++) {
-        vector sums[AT_ONCE];
-        UNROLLED
-        for (int v = 0; v < AT_ONCE; v++) sums[v] = load_packet(&x[i][v * PACKET]);
-        for (int64_t k = 0; k < i; k++) {
-            UNROLLED
-            for (int v = 0; v < AT_ONCE; v++)
-                sums[v] = less_multiple(sums[v], load_packet(&x[k][v * PACKET]), a->columns[k][i]);
-        }
-        if (!lower->has_unit_diagonal) {
-            const divisor pivot = divisor_of(a->columns[i][i]);
-            UNROLLED
-            for (int v = 0; v < AT_ONCE; v++) sums[v] = quotients(sums[v], pivot);
-        }
-        UNROLLED
-        for (int v = 0; v < AT_ONCE; v++) store_packet(&x[i][v * PACKET], sums[v]);
-    }
+    if (side % 2) substitute_rows(x, a, lower->has_unit_diagonal, 0, 1);
+    for (int64_t i = side % 2; i < side; i += 2)
+        substitute_rows(x, a, lower->has_unit_diagonal, i, 2);
     copy(b, block, side, columns, true);
 }
 
@@ -283,11 +357,6 @@ static void substitute(const cpu_triangle *triangle, cpu_matrix b, int64_t colum
 }
 
 /* ---- Whole systems ---- */
-
-/* The limits that the core gives EQUILIBRATE. */
-#define ROW_LOW BY_TYPE(0x1p-40F, 0x1p-400)
-#define COLUMN_LOW BY_TYPE(0x1p-80F, 0x1p-800)
-#define HIGH BY_TYPE(0x1p80F, 0x1p600)
 
 typedef struct small_factors {
     small_matrix lu;
@@ -356,8 +425,13 @@ static int32_t solve(cpu_matrix a, int64_t side, cpu_matrix b, cpu_matrix x, int
 
 #define LINALG_KERNELS                                                                             \
     {                                                                                              \
-        lu, swap_rows, cholesky, substitute, solve, equilibrate, scale_row, unscale_row,           \
-            GEMV_KERNEL                                                                            \
+        .lu = lu, .swap_rows = swap_rows, .cholesky = cholesky, .substitute = substitute,          \
+        .solve = solve, .qr = qr, .qr_apply = qr_apply, .qr_form = qr_form,                        \
+        .write_reflectors = write_reflectors, .join_reflectors = join_reflectors, .lanes = LANES,  \
+        .lanes_at_once = LANES_AT_ONCE, .tiny_side = TINY, .lu_in_lanes = lu_in_lanes,             \
+        .cholesky_in_lanes = cholesky_in_lanes, .solve_in_lanes = solve_in_lanes,                  \
+        .equilibrate = equilibrate, .are_in_range = are_in_range, .scale_row = scale_row,          \
+        .unscale_row = unscale_row, .subtract_gemv = GEMV_KERNEL                                   \
     }
 
 #endif

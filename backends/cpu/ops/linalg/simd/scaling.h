@@ -4,9 +4,15 @@
 #define GPUMAT_CPU_LINALG_SIMD_SCALING_H
 
 #include "arithmetic.h"
+#include "ops/linalg/kernels.h"
 #include "ops/linalg/simd/element.h"
 
 #include <gpumat/routes/linalg_auxiliary.h>
+
+/* The limits that the core gives EQUILIBRATE. */
+#define ROW_LOW BY_TYPE(0x1p-40F, 0x1p-400)
+#define COLUMN_LOW BY_TYPE(0x1p-80F, 0x1p-800)
+#define HIGH BY_TYPE(0x1p80F, 0x1p600)
 
 SPECIALISED real larger_part(scalar x)
 {
@@ -58,6 +64,22 @@ static inline bool equilibrate(cpu_matrix a, int64_t rows, int64_t columns, doub
         is_scaled |= factor != 1;
     }
     return is_scaled;
+}
+
+/* Whether no row of any of some matrices needs scaling, by a test that is quick and may be too
+ * strict: no element is too large, and none on a diagonal too small. They lie end to end. */
+static inline bool are_in_range(const cpu_batch *a, int64_t count, double low, double high)
+{
+    const real *reals = (const real *)a->first.data, least = (real)low, most = (real)high;
+    int holds = 1;
+    for (int64_t i = 0; i < count * a->rows * a->columns * PARTS; i++)
+        holds &= ABSOLUTE(reals[i]) <= most;
+    for (int64_t row = 0; row < a->rows; row++) {
+        const char *at = (const char *)element(a->first, row, cpu_min(row, a->columns - 1));
+        for (int64_t i = 0; i < count; i++, at += a->apart_bytes)
+            if (!(larger_part(*(const scalar *)at) >= least)) return false;
+    }
+    return holds;
 }
 
 /* Multiplies a contiguous row by one factor and divides each element by its own, or else the other

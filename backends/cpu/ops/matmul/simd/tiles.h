@@ -161,6 +161,8 @@ SPECIALISED void multiply_packed(const cpu_product *p, int64_t row, int64_t pane
             ahead.from += ahead.step_bytes;
             UNROLLED
             for (int term = 0; term < TERMS_AT_ONCE; term++, a += REAL_BYTES, b += b_pitch) {
+                /* Left to mix the terms, gcc bunches their prefetches and runs out of registers. */
+                __asm__ volatile("" : "+r"(b) : : "memory");
                 UNROLLED
                 for (int byte = 0; byte < b_pitch; byte += LINE_BYTES)
                     __builtin_prefetch(b + TERMS_AHEAD * b_pitch + byte);

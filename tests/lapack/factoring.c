@@ -1,4 +1,5 @@
-/* cpu's own LU, Cholesky and triangular solves, with no LAPACK, no compiler and three threads. */
+/* cpu's own LU, Cholesky, QR and triangular solves, with no LAPACK, no compiler and three threads.
+ */
 #include "support/dense.h"
 
 #include <float.h>
@@ -23,6 +24,94 @@ TEST_EACH(every_shape_and_order_is_factored, 2 * DENSE_DTYPE_COUNT)
     dense_check_lu((dense_case){dtype, 1, 3, 200, 0});
     dense_check_lu((dense_case){dtype, 1, 300, 41, 0});
     dense_check_lu((dense_case){dtype, 2, 1001, 7, 0});
+}
+
+/* These are large enough to go by panels, with the next one factored beside the update. */
+TEST_EACH(panels_are_factored_ahead, DENSE_DTYPE_COUNT)
+{
+    const gpumat_dtype dtype = dense_dtype_at(_i);
+    const int64_t m = _i % 2 ? 389 : 470, n = _i % 2 ? 470 : 389;
+    dense_fix_layout(TEST_COLUMN_MAJOR);
+    dense_check_lu((dense_case){dtype, 1, m, n, 0});
+    dense_check_qr((dense_case){dtype, 1, n, m, 0}, false);
+    dense_check_cholesky((dense_case){dtype, 1, 391, 391, 1});
+    dense_fix_layout(TEST_ROW_MAJOR);
+    dense_check_cholesky((dense_case){dtype, 1, 391, 391, 1});
+}
+
+TEST(a_failure_in_a_later_panel_names_its_pivot)
+{
+    const dense a = dense_identity(GPUMAT_F64, 400);
+    *dense_at(a, 0, 333, 333) = *dense_at(a, 0, 390, 390) = 0;
+    gpumat_array *matrix = dense_upload(a), *result = dense_output(GPUMAT_F64, 1, 400, 400);
+    OK(gpumat_lu(test_stream(), matrix, result, dense_column(GPUMAT_I32, 1, 400)));
+    FAILS(gpumat_stream_sync(test_stream()), GPUMAT_SINGULAR, "lu");
+    ck_assert_int_eq(gpumat_last_error()->pivot, 333);
+    OK(gpumat_cholesky(test_stream(), matrix, result));
+    FAILS(gpumat_stream_sync(test_stream()), GPUMAT_INDEFINITE, "cholesky");
+    ck_assert_int_eq(gpumat_last_error()->pivot, 333);
+    dense_finish();
+}
+
+/* Enough for several vectors' worth, one, and a few over. */
+TEST_EACH(tiny_matrices_go_across_the_vector, 2 * DENSE_DTYPE_COUNT)
+{
+    const gpumat_dtype dtype = dense_dtype_at(_i / 2);
+    static const int64_t sides[] = {1, 2, 3, 5, 8, 16};
+    dense_fix_layout(_i % 2 ? TEST_ROW_MAJOR : TEST_COLUMN_MAJOR);
+    for (size_t i = 0; i < LENGTH(sides); i++) {
+        const dense_case c = {dtype, 69, sides[i], sides[i], 1 + (int64_t)i % 3};
+        dense_check_lu(c);
+        dense_check_cholesky(c);
+        dense_check_solve(c);
+        dense_check_qr(c, false);
+    }
+}
+
+/* One that is singular, and one that is near an end of the range, spoil none of their neighbours.
+ */
+TEST_EACH(a_tiny_matrix_that_needs_care_gets_it, DENSE_DTYPE_COUNT)
+{
+    enum { COUNT = 150, SINGULAR = 70, SCALED = 5 };
+    const gpumat_dtype dtype = dense_dtype_at(_i);
+    const double scale = dense_real_dtype(dtype) == GPUMAT_F32 ? 0x1p-140 : 0x1p-1060;
+    const dense a = dense_zeros(dtype, COUNT, 2, 2), b = dense_zeros(dtype, COUNT, 2, 1);
+    for (int64_t k = 0; k < COUNT; k++) {
+        const double size = k == SCALED ? scale : 1;
+        *dense_at(a, k, 0, 0) = *dense_at(a, k, 0, 1) = *dense_at(a, k, 1, 1) = size;
+        *dense_at(a, k, 1, 0) = k == SINGULAR ? 1 : 2 * size;
+        *dense_at(b, k, 0, 0) = 4 * size, *dense_at(b, k, 1, 0) = 7 * size;
+    }
+    dense_fix_layout(TEST_ROW_MAJOR);
+    gpumat_array *x = dense_output(dtype, COUNT, 2, 1), *matrices = dense_upload(a);
+    gpumat_array *values = dense_array(dtype, GPUMAT_SHAPE(COUNT), TEST_ROW_MAJOR);
+    OK(gpumat_determinant(test_stream(), matrices, values));
+    const dense determinants = dense_read(values, COUNT, 1, 1);
+    OK(gpumat_solve(test_stream(), matrices, dense_upload(b), x));
+    FAILS(gpumat_stream_sync(test_stream()), GPUMAT_SINGULAR, "solve");
+    ck_assert(gpumat_last_error()->batch == SINGULAR && gpumat_last_error()->pivot == 1);
+    const dense got = dense_download(x);
+    for (int64_t k = 0; k < COUNT; k++) {
+        EXPECT(determinants.elements[k] == (k == SINGULAR || k == SCALED ? 0 : -1),
+               "determinant %d is wrong", (int)k);
+        EXPECT(k == SINGULAR || (*dense_at(got, k, 0, 0) == 3 && *dense_at(got, k, 1, 0) == 1),
+               "solution %d is wrong", (int)k);
+    }
+    dense_finish();
+}
+
+/* Reflectors one at a time, by halves, by panels, and as tasks for many columns. */
+TEST_EACH(every_shape_is_reflected, DENSE_DTYPE_COUNT)
+{
+    const gpumat_dtype dtype = dense_dtype_at(_i);
+    static const int64_t shapes[][3] = {{9, 1, 1},    {9, 3, 3},   {5, 4, 9},    {3, 32, 32},
+                                        {1, 1100, 7}, {7, 49, 17}, {1, 131, 70}, {1, 40, 90},
+                                        {1, 3, 400},  {1, 390, 35}};
+    for (size_t i = 0; i < LENGTH(shapes); i++) {
+        const dense_case c = {dtype, shapes[i][0], shapes[i][1], shapes[i][2], 0};
+        dense_check_qr(c, false);
+        if (c.m > c.n && c.m < 400) dense_check_qr(c, true);
+    }
 }
 
 static void refuse_kernels(void *user, gpumat_log_level level, const char *category,
@@ -61,6 +150,7 @@ TEST_EACH(no_kernel_is_needed, DENSE_DTYPE_COUNT)
         OK(gpumat_cholesky(stream, a, factors));
         OK(gpumat_cholesky_solve(stream, factors, a, x));
         OK(gpumat_triangular_solve(stream, factors, a, GPUMAT_TRIANGULAR_LOWER, x));
+        OK(gpumat_qr(stream, a, x, factors));
         OK(gpumat_stream_sync(stream));
         gpumat_array *all[] = {wide, a, factors, x, pivots, sign, logarithm};
         for (size_t i = 0; i < LENGTH(all); i++) gpumat_array_destroy(all[i]);
