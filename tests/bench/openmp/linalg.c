@@ -1,21 +1,13 @@
-/* The machine's LAPACK, called directly. It factors in place, so each call starts from a copy. */
+/* The LAPACK that BENCH_LIBRARY names, called directly. It factors in place, so each call starts
+ * from a copy. */
 #include "harness/bench.h"
+#include "library.h"
 
 #if __has_include(<lapacke.h>)
-#include <dlfcn.h>
 #include <lapacke.h>
 #include <string.h>
 
-static void (*lapacke_function(const char *name))(void)
-{
-    void *library = dlopen("liblapacke.so.3", RTLD_NOW);
-    void *found = library ? dlsym(library, name) : NULL;
-    if (!found) bench_fail("%s", dlerror());
-    void (*function)(void);
-    memcpy(&function, &found, sizeof function);
-    return function;
-}
-#define LAPACKE(name) ((__typeof__(LAPACKE_##name) *)lapacke_function("LAPACKE_" #name))
+#define LAPACKE(name) ((__typeof__(LAPACKE_##name) *)bench_find("LAPACKE_" #name))
 
 /* side, 1 for row-major */
 BENCH(lu)
@@ -44,6 +36,24 @@ BENCH(cholesky)
         memcpy(lower, a, count * sizeof *lower);
         if (factor(LAPACK_COL_MAJOR, bench_number(1) ? 'U' : 'L', n, lower, n) != 0)
             bench_fail("the matrix is not positive definite");
+    }
+}
+
+/* side. R is left above the reflectors. */
+BENCH(qr)
+{
+    const int n = (int)bench_number(0);
+    const size_t count = (size_t)n * (size_t)n;
+    double *a = bench_random_doubles(count), *r = bench_zeros(count * sizeof *r);
+    double *taus = bench_zeros((size_t)n * sizeof *taus), wanted = 0;
+    __typeof__(LAPACKE_dgeqrf_work) *factor = LAPACKE(dgeqrf_work);
+    if (factor(LAPACK_COL_MAJOR, n, n, r, n, taus, &wanted, -1) != 0)
+        bench_fail("no workspace size");
+    double *work = bench_zeros((size_t)wanted * sizeof *work);
+    while (bench_next()) {
+        memcpy(r, a, count * sizeof *r);
+        if (factor(LAPACK_COL_MAJOR, n, n, r, n, taus, work, (int)wanted) != 0)
+            bench_fail("QR failed");
     }
 }
 #endif

@@ -1,11 +1,8 @@
-/* Products by the BLAS that BENCH_BLAS names, and what the arithmetic units allow. */
+/* Products by the BLAS that BENCH_LIBRARY names, and what the arithmetic units allow. */
 #include "harness/bench.h"
+#include "library.h"
 
-#include <dlfcn.h>
 #include <omp.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { ROW_MAJOR = 101, AS_IS = 111, TRANSPOSED, PACKED = 151, SECOND_FACTOR = 162 };
 
@@ -19,23 +16,6 @@ typedef size_t sgemm_pack_size(int, int, int, int);
 typedef void sgemm_pack(int, int, int, int, int, int, float, const float *, int, float *);
 typedef void sgemm_compute(int, int, int, int, int, int, const float *, int, const float *, int,
                            float, float *, int);
-typedef void any_function(void);
-
-/* SciPy's build of OpenBLAS puts a prefix on its names. */
-static any_function *cblas(const char *name)
-{
-    const char *path = getenv("BENCH_BLAS");
-    void *library = dlopen(path ? path : "libopenblas.so.0", RTLD_NOW | RTLD_GLOBAL);
-    if (!library) bench_fail("%s", dlerror());
-    char prefixed[64];
-    (void)snprintf(prefixed, sizeof prefixed, "scipy_cblas_%s", name);
-    void *found = dlsym(library, prefixed);
-    if (!found) found = dlsym(library, prefixed + strlen("scipy_"));
-    if (!found) bench_fail("the library has no cblas_%s", name);
-    any_function *function;
-    memcpy(&function, &found, sizeof function);
-    return function;
-}
 
 /* bits, side */
 BENCH(blas_square)
@@ -43,12 +23,12 @@ BENCH(blas_square)
     const int n = (int)bench_number(1);
     const size_t count = (size_t)n * (size_t)n;
     if (bench_number(0) == 32) {
-        sgemm *gemm = (sgemm *)cblas("sgemm");
+        sgemm *gemm = (sgemm *)bench_find("cblas_sgemm");
         float *a = bench_random_floats(count), *b = bench_random_floats(count),
               *c = bench_random_floats(count);
         while (bench_next()) gemm(ROW_MAJOR, AS_IS, AS_IS, n, n, n, 1, a, n, b, n, 0, c, n);
     } else {
-        dgemm *gemm = (dgemm *)cblas("dgemm");
+        dgemm *gemm = (dgemm *)bench_find("cblas_dgemm");
         double *a = bench_random_doubles(count), *b = bench_random_doubles(count),
                *c = bench_random_doubles(count);
         while (bench_next()) gemm(ROW_MAJOR, AS_IS, AS_IS, n, n, n, 1, a, n, b, n, 0, c, n);
@@ -78,8 +58,8 @@ static layers layers_from_numbers(void)
 /* m, k, n, layers to rotate through, whether the weights are kept as (n, k) */
 BENCH(blas_layers)
 {
-    sgemm *gemm = (sgemm *)cblas("sgemm");
-    sgemv *gemv = (sgemv *)cblas("sgemv");
+    sgemm *gemm = (sgemm *)bench_find("cblas_sgemm");
+    sgemv *gemv = (sgemv *)bench_find("cblas_sgemv");
     const layers l = layers_from_numbers();
     const bool is_flipped = bench_number(4);
     const int rows = is_flipped ? l.n : l.k, columns = is_flipped ? l.k : l.n;
@@ -97,9 +77,9 @@ BENCH(blas_layers)
 /* m, k, n, layers to rotate through. MKL can pack weights once, too. */
 BENCH(mkl_packed_layers)
 {
-    sgemm_pack_size *size_of = (sgemm_pack_size *)cblas("sgemm_pack_get_size");
-    sgemm_pack *pack = (sgemm_pack *)cblas("sgemm_pack");
-    sgemm_compute *compute = (sgemm_compute *)cblas("sgemm_compute");
+    sgemm_pack_size *size_of = (sgemm_pack_size *)bench_find("cblas_sgemm_pack_get_size");
+    sgemm_pack *pack = (sgemm_pack *)bench_find("cblas_sgemm_pack");
+    sgemm_compute *compute = (sgemm_compute *)bench_find("cblas_sgemm_compute");
     const layers l = layers_from_numbers();
     float **packed = bench_zeros(l.count * sizeof *packed);
     for (size_t i = 0; i < l.count; i++) {

@@ -49,6 +49,16 @@ BENCH(cholesky)
                                      {matrix_in_order(bench_number(0), bench_number(1))}});
 }
 
+/* side, 1 for row-major. It makes R alone. */
+BENCH(qr)
+{
+    const int64_t side = bench_number(0);
+    repeat(GPUMAT_LINALG_QR,
+           &(gpumat_linalg_operands){sizeof(gpumat_linalg_operands),
+                                     {matrix_in_order(side, bench_number(1))},
+                                     {NULL, matrix_in_order(side, bench_number(1))}});
+}
+
 /* count, side */
 BENCH(small_systems)
 {

@@ -1,8 +1,9 @@
-"""Fourier transforms, out of place, against SciPy, FFTW and cuFFT."""
+"""Fourier transforms, out of place, against SciPy, FFTW, MKL and cuFFT."""
 
 import os
 
-from spec import Call, Goal, Mean, Race, Row, c, ours, python
+from libraries import vendor
+from spec import Call, Contestant, Goal, Mean, Race, Row, c, ours, python
 
 # Bits of a real, whether the input is real, batch, rows (1 for one axis), columns.
 Problem = tuple[int, int, int, int, int]
@@ -20,6 +21,9 @@ OTHERS: dict[str, tuple[str, Problem]] = {
     "real-image": ("2048x2048, from f32", (32, 1, 1, 2048, 2048)),
 }
 
+BATCH_POINTS = 1 << 20
+BATCHED_LENGTHS = [8, 12, 16, 17, 32, 48, 64, 100, 127, 128, 256, 509, 1000, 1024, 16384]
+
 
 def scipy_fft(bits: int, is_real: int, batch: int, rows: int, columns: int) -> Call:
     import numpy as np
@@ -33,6 +37,21 @@ def scipy_fft(bits: int, is_real: int, batch: int, rows: int, columns: int) -> C
     return lambda: transform(x, axes=axes, workers=workers)
 
 
+def tuned_peers(problem: Problem) -> list[Contestant]:
+    return [c("FFTW", "openmp", "fft", *problem), vendor("MKL", "", "mkl_fft", *problem)]
+
+
+def batch_of(length: int) -> Race:
+    count = BATCH_POINTS // length
+    problem = (32, 0, count, 1, length)
+    return Race(
+        f"cpu/fft/length-{length}",
+        f"FFT, {count:,} transforms of {length:,}, complex64",
+        ours("cpu", "fft", *problem),
+        [Goal(1.0, tuned_peers(problem))],
+    )
+
+
 def on_cpu(name: str, work: str, problem: Problem) -> Race:
     return Race(
         f"cpu/fft/{name}",
@@ -40,7 +59,7 @@ def on_cpu(name: str, work: str, problem: Problem) -> Race:
         ours("cpu", "fft", *problem),
         [
             Goal(None, [python("SciPy", scipy_fft, *problem)]),
-            Goal(0.95, [c("FFTW", "openmp", "fft", *problem)]),
+            Goal(1.0, tuned_peers(problem)),
         ],
     )
 
@@ -66,6 +85,7 @@ def on_gpu(name: str, work: str, problem: Problem) -> Race:
 ROWS: list[Row] = [
     Mean("cpu/fft/scipy", "three FFTs", 1.5, [on_cpu(name, *job) for name, job in JOBS.items()]),
     *(on_cpu(name, *job) for name, job in OTHERS.items()),
+    Mean("cpu/fft/lengths", "batched FFTs", 1.0, [batch_of(n) for n in BATCHED_LENGTHS]),
     *(without_fftw(name, *job) for name, job in JOBS.items()),
     *(on_gpu(name, *job) for name, job in JOBS.items()),
 ]

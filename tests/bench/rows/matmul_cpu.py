@@ -2,37 +2,14 @@
 
 import itertools
 import math
-import os
-import sys
-import sysconfig
 from pathlib import Path
 
+from libraries import LIBRARIES, vendor
 from spec import Call, Contestant, Goal, Mean, Race, Row, c, ours, python
 
 LAYERS = [(768, 3072), (3072, 768)]
 ROW_COUNTS = [1, 4, 16, 64, 128]
 PEAK_MULTIPLY_ADDS = 1 << 30
-
-
-def library(folder: str | Path, pattern: str, otherwise: str) -> str:
-    """The library in that folder, or else a name for the system's loader."""
-    return str(next(Path(folder).glob(pattern), otherwise))
-
-
-LIBRARIES = {
-    "OpenBLAS": library(
-        sysconfig.get_path("platlib"),
-        "scipy_openblas32/lib/libscipy_openblas*.so",
-        "libopenblas.so.0",
-    ),
-    "BLIS": library(os.environ.get("GPUMAT_BENCH_BLIS", ""), "lib/libblis.so.4", "libblis.so.4"),
-    "MKL": library(sys.prefix, "lib/libmkl_rt.so*", "libmkl_rt.so"),
-}
-
-
-def blas(name: str, manner: str, case: str, *numbers: int, **environment: str) -> Contestant:
-    environment["BENCH_BLAS"] = LIBRARIES[name]
-    return Contestant(name + manner, "openmp", case, numbers, environment)
 
 
 def layer_count(layer_bytes: int) -> int:
@@ -43,10 +20,12 @@ def layer_count(layer_bytes: int) -> int:
 
 
 def square(bits: int, side: int) -> Race:
-    peers = [blas(name, "", "blas_square", bits, side) for name in LIBRARIES]
+    peers = [vendor(name, "", "blas_square", bits, side) for name in LIBRARIES]
     if side <= 256:  # the others see for themselves when threads would not pay
-        peers.append(blas("BLIS", ", one thread", "blas_square", bits, side, BLIS_NUM_THREADS="1"))
-        goals = [Goal(None, peers)]
+        peers.append(
+            vendor("BLIS", ", one thread", "blas_square", bits, side, BLIS_NUM_THREADS="1")
+        )
+        goals = [Goal(None if side < 16 else 0.8 if side < 32 else 1.0, peers)]
     else:
         share = side**3 * bits / 32 / PEAK_MULTIPLY_ADDS
         peak = c("FMA peak", "openmp", "fma_peak", PEAK_MULTIPLY_ADDS, scale=share)
@@ -61,11 +40,11 @@ def layers(m: int, k: int, n: int, bits: int = 32, packs: int = 1, fuses: int = 
 
 def packed(m: int, k: int, n: int) -> Race:
     numbers = (m, k, n, layer_count(4 * k * n))
-    peers = [blas(name, "", "blas_layers", *numbers, 0) for name in LIBRARIES]
-    peers += [blas(name, ", transposed", "blas_layers", *numbers, 1) for name in LIBRARIES]
-    peers.append(blas("MKL", ", packed", "mkl_packed_layers", *numbers))
+    peers = [vendor(name, "", "blas_layers", *numbers, 0) for name in LIBRARIES]
+    peers += [vendor(name, ", transposed", "blas_layers", *numbers, 1) for name in LIBRARIES]
+    peers.append(vendor("MKL", ", packed", "mkl_packed_layers", *numbers))
     name, work = f"cpu/matmul/packed-{m}x{k}", f"{m} x packed {k}x{n}"
-    return Race(name, work, layers(m, k, n), [Goal(0.95, peers)])
+    return Race(name, work, layers(m, k, n), [Goal(1.0 if m >= 64 else 0.95, peers)])
 
 
 def torch_layers(m: int, k: int, n: int, count: int) -> Call:
@@ -86,7 +65,7 @@ def fused(m: int, k: int, n: int) -> Race:
 
 def one_row(k: int, n: int) -> list[Row]:
     peers = [
-        blas(name, "", "blas_layers", 1, k, n, layer_count(4 * k * n), 0) for name in LIBRARIES
+        vendor(name, "", "blas_layers", 1, k, n, layer_count(4 * k * n), 0) for name in LIBRARIES
     ]
     wide = layers(1, k, n)
     return [
@@ -109,6 +88,7 @@ def one_row(k: int, n: int) -> list[Row]:
 
 ROWS: list[Row] = [
     *(square(bits, side) for bits in (32, 64) for side in (1024, 2048, 4096)),
+    square(32, 1),  # the cost of a call
     Mean(
         "cpu/matmul/small",
         "squares 16 to 256",

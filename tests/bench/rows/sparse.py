@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from libraries import vendor
 from spec import Call, Goal, Race, Row, c, ours, python
 
 KINDS = {"laplacian": 0, "power-law": 1}
@@ -77,11 +78,14 @@ def product(device: str, kind: str, n: int, target: float | None) -> Race:
         if on_cpu
         else c("cuSPARSE", "cuda", "sparse_product", *numbers)
     )
+    goals = [Goal(target, [peer])]
+    if on_cpu and n == 1:
+        goals.append(Goal(None, [vendor("MKL", "", "mkl_spmv", *numbers)]))
     return Race(
         f"{device}/sparse/{'spmv' if n == 1 else 'spmm'}-{kind}",
         f"{kind} matrix of 1 M rows, f64, times " + ("a vector" if n == 1 else f"{n} columns"),
         ours("cpu" if on_cpu else "cuda", "sparse_product", *numbers),
-        [Goal(target, [peer])],
+        goals,
     )
 
 
