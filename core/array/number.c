@@ -1,88 +1,125 @@
 #include "array/number.h"
 
 #include "base/protect.h"
+#include "base/shortest.h"
 
 #include <gpumat/dtype_traits.h>
 
-#include <ctype.h>
-#include <float.h>
-#include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Digits d0 d1 d2 ... standing for d0.d1d2... times ten to the exponent. */
-typedef struct decimal {
-    char digits[DBL_DECIMAL_DIG + 1];
-    int count, exponent;
-} decimal;
+/* Each of these writes some text with no NUL, and returns its end. */
 
-__attribute__((format(printf, 1, 2))) static short_text phrase_of(const char *format, ...)
+static char *put_text(char *out, const char *text)
 {
-    short_text phrase;
-    va_list values;
-    va_start(values, format);
-    (void)vsnprintf(phrase.text, sizeof phrase.text, format, values);
-    va_end(values);
-    return phrase;
+    while (*text) *out++ = *text++;
+    return out;
 }
 
-static double read_back(const char *text, gpumat_dtype dtype)
+static int digits_in(uint64_t number)
+{
+    static const uint64_t tens[] = {1U,
+                                    10U,
+                                    100U,
+                                    1000U,
+                                    10000U,
+                                    100000U,
+                                    1000000U,
+                                    10000000U,
+                                    100000000U,
+                                    1000000000U,
+                                    10000000000U,
+                                    100000000000U,
+                                    1000000000000U,
+                                    10000000000000U,
+                                    100000000000000U,
+                                    1000000000000000U,
+                                    10000000000000000U,
+                                    100000000000000000U,
+                                    1000000000000000000U,
+                                    10000000000000000000U};
+    const int at_least = (64 - __builtin_clzll(number | 1)) * 1233 >> 12; /* times log10(2) */
+    return at_least + ((number | 1) >= tens[at_least]);
+}
+
+/* With leading zeros, if the count is more than it has. */
+static char *put_digits(char *out, uint64_t number, int count)
+{
+    char *at = out + count;
+    for (; at - out >= 2; number /= 100) {
+        const unsigned pair = (unsigned)(number % 100);
+        *--at = (char)('0' + pair % 10);
+        *--at = (char)('0' + pair / 10);
+    }
+    if (at > out) *out = (char)('0' + number);
+    return out + count;
+}
+
+static char *put_unsigned(char *out, uint64_t number)
+{
+    return put_digits(out, number, digits_in(number));
+}
+
+static char *put_signed(char *out, int64_t number)
+{
+    const uint64_t sign = -(uint64_t)(number < 0);
+    *out = '-';
+    return put_unsigned(out + (number < 0), ((uint64_t)number ^ sign) - sign);
+}
+
+/* With a point after so many of them, unless that is all. */
+static char *put_pointed(char *out, uint64_t digits, int count, int whole)
+{
+    if (whole == count) return put_digits(out, digits, count);
+    put_digits(out + 1, digits, count);
+    for (int i = 0; i < whole; i++) out[i] = out[i + 1];
+    out[whole] = '.';
+    return out + count + 1;
+}
+
+static binary_format format_of(gpumat_dtype dtype)
 {
     switch (dtype) {
-    case GPUMAT_F16: return gpumat_f16_to_float(gpumat_f16_from_double(strtod(text, NULL)));
-    case GPUMAT_BF16: return gpumat_bf16_to_float(gpumat_bf16_from_double(strtod(text, NULL)));
-    case GPUMAT_F32: return strtof(text, NULL);
-    default: return strtod(text, NULL);
+    case GPUMAT_F16: return (binary_format){11, -24};
+    case GPUMAT_BF16: return (binary_format){8, -133};
+    case GPUMAT_F32: return (binary_format){24, -149};
+    default: return (binary_format){53, -1074};
     }
 }
 
-/* printf and strtod agree on the locale's decimal point, and only the digits are kept. */
-static decimal shortest_decimal(double magnitude, gpumat_dtype dtype)
+static char *put_real(char *out, double value, gpumat_dtype dtype)
 {
-    char text[64] = "";
-    for (int fewest = 1, most = DBL_DECIMAL_DIG;;) {
-        const int count = (fewest + most) / 2;
-        (void)snprintf(text, sizeof text, "%.*e", count - 1, magnitude);
-        if (fewest == most) break;
-        if (read_back(text, dtype) == magnitude)
-            most = count;
-        else
-            fewest = count + 1;
-    }
+    if (isnan(value)) return put_text(out, "nan");
+    *out = '-';
+    out += signbit(value) != 0;
+    if (isinf(value) || value == 0) return put_text(out, value == 0 ? "0" : "inf");
 
-    const char *mark = strrchr(text, 'e');
-    decimal number = {.exponent = (int)strtol(mark + 1, NULL, 10)};
-    for (const char *c = text; c < mark; c++)
-        if (isdigit((unsigned char)*c)) number.digits[number.count++] = *c;
-    return number;
+    const decimal number = shortest_decimal(fabs(value), format_of(dtype));
+    const int count = digits_in(number.digits), whole = count + number.exponent;
+    if (whole < -3 || whole > 16) {
+        const unsigned power = (unsigned)abs(whole - 1);
+        out = put_text(put_pointed(out, number.digits, count, 1), whole > 0 ? "e+" : "e-");
+        return put_digits(out, power, power < 100 ? 2 : 3);
+    }
+    if (whole <= 0) return put_digits(put_text(out, "0."), number.digits, count - whole);
+    if (whole >= count) return put_unsigned(out, (uint64_t)fabs(value));
+    return put_pointed(out, number.digits, count, whole);
+}
+
+static char *put_complex(char *out, double real, double imaginary, gpumat_dtype part)
+{
+    out = put_real(out, real, part);
+    if (isnan(imaginary) || !signbit(imaginary)) *out++ = '+';
+    return put_text(put_real(out, imaginary, part), "j");
 }
 
 short_text describe_real(double value, gpumat_dtype dtype)
 {
     GPUMAT_HOLD_TRAPS();
-    static const char zeros[] = "0000000000000000";
-    const char *sign = signbit(value) ? "-" : "";
-    if (isnan(value)) return phrase_of("nan");
-    if (isinf(value)) return phrase_of("%sinf", sign);
-
-    const decimal number = shortest_decimal(fabs(value), dtype);
-    const int whole = number.exponent + 1; /* digits before the point */
-    if (number.exponent < -4 || number.exponent >= 16)
-        return phrase_of("%s%c%s%se%+03d", sign, number.digits[0], number.count > 1 ? "." : "",
-                         number.digits + 1, number.exponent);
-    if (whole <= 0) return phrase_of("%s0.%.*s%s", sign, -whole, zeros, number.digits);
-    if (whole >= number.count) return phrase_of("%.0f", value);
-    return phrase_of("%s%.*s.%s", sign, whole, number.digits, number.digits + whole);
-}
-
-static short_text describe_complex(double real, double imaginary, gpumat_dtype part)
-{
-    const short_text second = describe_real(imaginary, part);
-    return phrase_of("%s%s%sj", describe_real(real, part).text, second.text[0] == '-' ? "" : "+",
-                     second.text);
+    short_text phrase;
+    *put_real(phrase.text, value, dtype) = '\0';
+    return phrase;
 }
 
 typedef union any_element {
@@ -101,7 +138,11 @@ typedef union any_element {
 static any_element read_element(const void *element, gpumat_dtype dtype)
 {
     any_element as = {.f64 = {0, 0}};
-    memcpy(&as, element, gpumat_dtype_bytes(dtype));
+    switch (gpumat_dtype_bits(dtype)) {
+    case 32: memcpy(&as, element, 4); break;
+    case 64: memcpy(&as, element, 8); break;
+    default: memcpy(&as, element, gpumat_dtype_bytes(dtype));
+    }
     return as;
 }
 
@@ -127,23 +168,34 @@ double element_to_double(const void *element, gpumat_dtype dtype)
     }
 }
 
-short_text describe_one_element(const void *element, gpumat_dtype dtype)
+char *element_put_text(char *out, const void *element, gpumat_dtype dtype)
 {
-    if (gpumat_dtype_kind(dtype) == GPUMAT_KIND_FLOAT)
-        return describe_real(element_to_double(element, dtype), dtype);
     const any_element as = read_element(element, dtype);
     switch (dtype) {
-    case GPUMAT_BOOL: return phrase_of("%s", as.u8 ? "true" : "false");
-    case GPUMAT_I8: return phrase_of("%" PRId8, as.i8);
-    case GPUMAT_I16: return phrase_of("%" PRId16, as.i16);
-    case GPUMAT_I32: return phrase_of("%" PRId32, as.i32);
-    case GPUMAT_I64: return phrase_of("%" PRId64, as.i64);
-    case GPUMAT_U8: return phrase_of("%" PRIu8, as.u8);
-    case GPUMAT_U16: return phrase_of("%" PRIu16, as.u16);
-    case GPUMAT_U32: return phrase_of("%" PRIu32, as.u32);
-    case GPUMAT_U64: return phrase_of("%" PRIu64, as.u64);
-    case GPUMAT_COMPLEX64: return describe_complex(as.f32[0], as.f32[1], GPUMAT_F32);
-    case GPUMAT_COMPLEX128: return describe_complex(as.f64[0], as.f64[1], GPUMAT_F64);
-    default: return phrase_of("?");
+    case GPUMAT_BOOL: return put_text(out, as.u8 ? "true" : "false");
+    case GPUMAT_I8: return put_signed(out, as.i8);
+    case GPUMAT_I16: return put_signed(out, as.i16);
+    case GPUMAT_I32: return put_signed(out, as.i32);
+    case GPUMAT_I64: return put_signed(out, as.i64);
+    case GPUMAT_U8: return put_unsigned(out, as.u8);
+    case GPUMAT_U16: return put_unsigned(out, as.u16);
+    case GPUMAT_U32: return put_unsigned(out, as.u32);
+    case GPUMAT_U64: return put_unsigned(out, as.u64);
+    case GPUMAT_F16: return put_real(out, gpumat_f16_to_float(as.u16), dtype);
+    case GPUMAT_BF16: return put_real(out, gpumat_bf16_to_float(as.u16), dtype);
+    case GPUMAT_F32: return put_real(out, as.f32[0], dtype);
+    case GPUMAT_F64: return put_real(out, as.f64[0], dtype);
+    case GPUMAT_COMPLEX64: return put_complex(out, as.f32[0], as.f32[1], GPUMAT_F32);
+    case GPUMAT_COMPLEX128: return put_complex(out, as.f64[0], as.f64[1], GPUMAT_F64);
+    default: return put_text(out, "?");
     }
+}
+
+short_text describe_one_element(const void *element, gpumat_dtype dtype)
+{
+    GPUMAT_HOLD_TRAPS();
+    short_text phrase;
+    _Static_assert(sizeof phrase.text > MAX_ELEMENT_TEXT_BYTES, "with its NUL");
+    *element_put_text(phrase.text, element, dtype) = '\0';
+    return phrase;
 }

@@ -4,6 +4,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/options.h"
+#include "base/protect.h"
 
 #include <gpumat/print.h>
 #include <gpumat/transfer.h>
@@ -12,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_WHOLE_COUNT = 1000, EDGE = 3, LINE_WIDTH = 100 };
+enum { MAX_WHOLE_COUNT = 1000, EDGE = 3, LINE_WIDTH = 100, TEXT_BYTES = 4096 };
 
 /* The elements to print, in host memory. */
 typedef struct page {
@@ -23,7 +24,9 @@ typedef struct page {
     gpumat_shape shown; /* 2 * EDGE on an abridged axis */
     /* In bytes: from one element to the next, and to the first after the "..." from the first. */
     int64_t step[GPUMAT_MAX_RANK], far_edge[GPUMAT_MAX_RANK];
-    int width; /* of the widest element */
+    int64_t width, per_line; /* of the widest element; how many of those fit */
+    bool has_failed;
+    char *end, text[TEXT_BYTES]; /* what is still to be written */
 } page;
 
 static bool is_abridged(const page *p, int32_t axis)
@@ -62,48 +65,72 @@ static gpumat_status plan_page(page *p, int64_t count, const gpumat_print_option
 
 static int64_t widest(const page *p, const uint8_t *first, int32_t axis)
 {
-    if (axis == p->shape.rank) return (int64_t)strlen(describe_one_element(first, p->dtype).text);
+    char text[MAX_ELEMENT_TEXT_BYTES];
+    if (axis == p->shape.rank) return element_put_text(text, first, p->dtype) - text;
     int64_t width = 0;
     for (int64_t i = 0; i < p->shown.extent[axis]; i++)
         width = max_i64(width, widest(p, item_at(p, first, axis, i), axis + 1));
     return width;
 }
 
-/* What comes before item i > 0 of an axis. Rows wrap, and blocks of rows get a blank line. */
-static void separate(const page *p, int32_t axis, int64_t i)
+static void flush(page *p)
 {
-    const int32_t axes_within = p->shape.rank - 1 - axis;
-    const int per_line = (LINE_WIDTH - 2 * p->shape.rank) / (p->width + 2);
-    if (axes_within == 0 && i % per_line != 0)
-        fputs(", ", p->file);
-    else
-        fprintf(p->file, ",\n%s%*s", axes_within > 1 ? "\n" : "", axis + 1, "");
+    const size_t bytes = (size_t)(p->end - p->text);
+    p->has_failed |= fwrite(p->text, 1, bytes, p->file) < bytes;
+    p->end = p->text;
 }
 
-static void print_block(const page *p, const uint8_t *first, int32_t axis)
+static void put(page *p, const char *text, int64_t spaces)
+{
+    char *end = p->end;
+    while (*text) *end++ = *text++;
+    memset(end, ' ', MAX_ELEMENT_TEXT_BYTES);
+    p->end = end + spaces;
+    if (p->text + TEXT_BYTES - p->end < 4 * MAX_ELEMENT_TEXT_BYTES) flush(p);
+}
+
+/* What comes before a later item of an axis. Blocks of rows get a blank line. */
+static void separate(page *p, int32_t axis, bool wraps)
+{
+    const int32_t axes_within = p->shape.rank - 1 - axis;
+    if (axes_within == 0 && !wraps)
+        put(p, ",", 1);
+    else
+        put(p, axes_within > 1 ? ",\n\n" : ",\n", axis + 1);
+}
+
+static void print_block(page *p, const uint8_t *first, int32_t axis)
 {
     if (axis == p->shape.rank) {
-        fprintf(p->file, "%*s", p->width, describe_one_element(first, p->dtype).text);
+        char text[MAX_ELEMENT_TEXT_BYTES];
+        const int64_t length = element_put_text(text, first, p->dtype) - text;
+        put(p, "", p->width - length);
+        memcpy(p->end, text, (size_t)length);
+        p->end += length;
         return;
     }
-    fputc('[', p->file);
-    for (int64_t i = 0; i < p->shown.extent[axis] && !ferror(p->file); i++) {
+    put(p, "[", 0);
+    for (int64_t i = 0; i < p->shown.extent[axis] && !p->has_failed; i++) {
         if (i == EDGE && is_abridged(p, axis)) {
-            separate(p, axis, 1);
-            fputs("...", p->file);
+            separate(p, axis, p->per_line == 1);
+            put(p, "...", 0);
         }
-        if (i > 0) separate(p, axis, i);
+        if (i > 0) separate(p, axis, i % p->per_line == 0);
         print_block(p, item_at(p, first, axis, i), axis + 1);
     }
-    fputc(']', p->file);
+    put(p, "]", 0);
 }
 
 /* `elements` is NULL for an empty array. */
 static gpumat_status print_page(page *p, const void *elements)
 {
     if (elements) {
-        p->width = (int)widest(p, elements, 0);
+        GPUMAT_HOLD_TRAPS();
+        p->width = widest(p, elements, 0);
+        p->per_line = (LINE_WIDTH - 2 * p->shape.rank) / (p->width + 2);
+        p->end = p->text;
         print_block(p, elements, 0);
+        flush(p);
     } else {
         fputs("[]", p->file);
     }

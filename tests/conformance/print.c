@@ -1,7 +1,8 @@
 /* Arrays and matrices as text. */
-#include "support/test.h"
+#include "support/arrays.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { TEXT_BYTES = 1 << 16 };
@@ -45,6 +46,60 @@ TEST(elements)
     expect_text(GPUMAT_F32, two, (float[]){16777216, -1e20f}, "[16777216,   -1e+20]\n");
     expect_text(GPUMAT_F64, one, &(double){0.1 + 0.2}, "0.30000000000000004\n");
     expect_text(GPUMAT_COMPLEX64, two, (float[]){1.5f, -2, 0, 0.25f}, "[ 1.5-2j, 0+0.25j]\n");
+}
+
+static double read_as(gpumat_dtype dtype, const char *text)
+{
+    if (dtype == GPUMAT_F16) return gpumat_f16_to_float(gpumat_f16_from_double(strtod(text, NULL)));
+    return dtype == GPUMAT_F32 ? strtof(text, NULL) : strtod(text, NULL);
+}
+
+static int significant_digits(const char *text)
+{
+    text += strspn(text, " \n-0.");
+    const size_t length = strcspn(text, "e,]");
+    return (int)length - (memchr(text, '.', length) != NULL);
+}
+
+/* Against the C library. A whole number below 1e16 is spelled in full, so it need only read back.
+ */
+static void expect_shortest(gpumat_dtype dtype, const char *text, double value)
+{
+    EXPECT(read_as(dtype, text) == value, "%.30s is not %a", text, value);
+    const int digits = significant_digits(text);
+    if (value == floor(value) && fabs(value) < 1e16) return;
+    char fewer[40], nearest[40];
+    snprintf(fewer, sizeof fewer, "%.*e", digits - 2, value);
+    snprintf(nearest, sizeof nearest, "%.*e", digits - 1, value);
+    EXPECT(digits == 1 || read_as(dtype, fewer) != value, "%.30s could be %s", text, fewer);
+    EXPECT(read_as(dtype, nearest) != value || strtold(nearest, NULL) == strtold(text, NULL),
+           "%.30s is not as near as %s", text, nearest);
+}
+
+TEST_EACH(floats_have_the_fewest_digits_that_read_back, 3)
+{
+    enum { COUNT = 2000 };
+    const gpumat_dtype dtype = (const gpumat_dtype[]){GPUMAT_F16, GPUMAT_F32, GPUMAT_F64}[_i];
+    const size_t bytes = gpumat_dtype_bytes(dtype);
+    const int fraction_bits = (const int[]){10, 23, 52}[_i];
+    const uint64_t sign = UINT64_C(1) << (8 * bytes - 1),
+                   infinity = (sign - 1) >> fraction_bits << fraction_bits;
+    char *elements = test_alloc(COUNT, bytes);
+    for (size_t i = 0; i < COUNT; i++) {
+        uint64_t bits = i < 20 ? i : i == 20 ? infinity - 1 : test_random() % infinity;
+        if (i > 20 && i % 4 == 0) bits &= infinity;
+        bits |= i % 2 * sign;
+        memcpy(elements + i * bytes, &bits, bytes);
+    }
+    gpumat_array *array;
+    OK(gpumat_array_from_host(test_stream(), dtype, GPUMAT_SHAPE(COUNT), elements, COUNT * bytes,
+                              &array));
+    const char *text = text_of(array, NULL, true);
+    for (size_t i = 0; i < COUNT; i++) {
+        text = strpbrk(text, "[,") + 1;
+        expect_shortest(dtype, text, (double)test_decode(dtype, elements + i * bytes).real);
+    }
+    gpumat_array_destroy(array);
 }
 
 TEST(shapes)
