@@ -133,6 +133,29 @@ TEST(large_rows_of_every_pattern)
     check_random(GPUMAT_F32, GPUMAT_SHAPE(test_device_is_slow() ? 20000 : 150001));
 }
 
+/* On cpu, each length has its own mix of whole and partial vectors. */
+TEST(rows_of_many_lengths)
+{
+    if (!test_backend_is("cpu")) test_skip("the lengths at this route's edges are tried above");
+    for (int64_t length = 2; length < 700; length += 1 + length / 24) {
+        check_random(GPUMAT_F32, GPUMAT_SHAPE(3, length));
+        check_random(length % 2 ? GPUMAT_F64 : GPUMAT_U8, GPUMAT_SHAPE(2, length));
+    }
+}
+
+TEST(large_rows_that_never_rise_keep_their_ties_in_order)
+{
+    const int64_t count = test_device_is_slow() ? 700 : 33000;
+    float *elements = test_alloc((size_t)count, sizeof *elements);
+    for (int64_t k = 0; k < count; k++) {
+        const int64_t step = k < count / 2 ? count / 2 / 7 - k / 7 : k < count - 9 ? 0 : -1;
+        elements[k] = k < 3 ? NAN : step == 0 && k % 2 ? -0.0F : (float)step;
+    }
+    const test_array keys = test_array_create(GPUMAT_F32, GPUMAT_SHAPE(count), TEST_ROW_MAJOR);
+    test_array_write_bytes(keys, elements);
+    check_sorts(keys, 0, TEST_ROW_MAJOR);
+}
+
 TEST(any_view_along_any_axis)
 {
     for (int i = 0; i < TEST_LAYOUT_COUNT; i++)

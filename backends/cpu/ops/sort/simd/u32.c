@@ -1,2 +1,2 @@
-#define CODE_BITS 32
+#define REAL_BITS 32
 #include "ops/sort/simd/sort.h"

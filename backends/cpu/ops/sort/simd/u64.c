@@ -1,2 +1,2 @@
-#define CODE_BITS 64
+#define REAL_BITS 64
 #include "ops/sort/simd/sort.h"
