@@ -47,6 +47,16 @@ static int detect(void)
         return X86_64_V3;
     return X86_64_V4;
 }
+
+/* Skylake, Cascade Lake and Cooper Lake servers hold a streamed line until memory has it, so a core
+ * writes no faster than through the cache. They are all family 6, model 0x55. */
+bool cpu_gains_by_streaming(void)
+{
+    enum { FAMILY_AND_MODEL = 0xfff0ff0, SKYLAKE_SERVER = 0x50650 };
+    unsigned signature, ebx, ecx, edx;
+    return __get_cpuid(1, &signature, &ebx, &ecx, &edx) &&
+           (signature & FAMILY_AND_MODEL) != SKYLAKE_SERVER;
+}
 #else
 enum { PORTABLE = AARCH64 };
 static const char isa_names[] = "baseline or neon";
@@ -54,6 +64,12 @@ static const char isa_names[] = "baseline or neon";
 static int detect(void)
 {
     return AARCH64;
+}
+
+/* Arm cores notice runs of whole lines by themselves. */
+bool cpu_gains_by_streaming(void)
+{
+    return false;
 }
 #endif
 

@@ -26,4 +26,7 @@ gpumat_status cpu_architecture_choose(const cpu_architecture **out_architecture,
 
 bool cpu_architecture_is_foreign(const cpu_architecture *architecture);
 
+/* Whether stores that go round the cache are faster than plain ones, for a large output. */
+bool cpu_gains_by_streaming(void);
+
 #endif

@@ -13,6 +13,8 @@
 /* A group's shared memory and per-lane values lie on the stack of the thread that runs it. */
 enum { MAX_SHARED_BYTES = 256 << 10, MAX_ARGUMENT_BYTES = 32 << 10 };
 enum { DLPACK_CPU = 1 };
+/* A larger cache is shared with too many others to count on. */
+enum { MAX_CACHED_BYTES = 32 << 20 };
 
 extern const gpumat_source_file gpumat_preludes[];
 
@@ -104,7 +106,9 @@ gpumat_status cpu_open(const gpumat_backend_settings *settings, int32_t index,
                            .threads = thread_count(settings),
                            .memory_bytes = cpu_host_memory_bytes(),
                            .level2_bytes = cpu_host_cache_bytes(2),
-                           .level3_bytes = cpu_host_cache_bytes(3)};
+                           .level3_bytes = cpu_host_cache_bytes(3),
+                           .gains_by_streaming = cpu_gains_by_streaming()};
+    device->cached_bytes = cpu_min(device->level3_bytes, MAX_CACHED_BYTES);
 
     opened->device = device;
     fill_target(architecture, opened->target);

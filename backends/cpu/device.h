@@ -13,7 +13,15 @@ typedef struct cpu_device {
     uint32_t threads;
     uint64_t memory_bytes;
     int64_t level2_bytes, level3_bytes;
+    int64_t cached_bytes; /* the most that work can touch and hope to find in a cache */
+    bool gains_by_streaming;
 } cpu_device;
+
+/* Whether work that reads and writes so much should send its output round the cache. */
+static inline bool cpu_should_stream(const cpu_device *device, int64_t touched_bytes)
+{
+    return device->gains_by_streaming && touched_bytes > device->cached_bytes;
+}
 
 static inline char *cpu_pointer(gpumat_address address)
 {

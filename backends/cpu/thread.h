@@ -9,6 +9,14 @@
 
 enum { CPU_LINE_BYTES = 64 };
 
+/* Asks for some memory, which need not exist, to be brought into the cache. */
+static inline void cpu_prefetch(uintptr_t address, int64_t bytes)
+{
+#pragma GCC unroll 4
+    for (int64_t at = 0; at < bytes; at += CPU_LINE_BYTES)
+        __builtin_prefetch((const void *)(address + (uintptr_t)at));
+}
+
 /* Starts a thread with a stack that any kernel fits, the process's affinity, no signal handling
  * and no floating-point traps. Returns 0 or an errno value. */
 int cpu_thread_start(pthread_t *out_thread, const char *name, void *(*body)(void *), void *context);

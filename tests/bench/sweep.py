@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from trials import Case, Trial
 
 CLIFF = 0.67
+DOUBTFUL, DOUBTFUL_ROUNDS = 0.8, 6  # under this ratio, a case gets so many more rounds
 TURN_SECONDS = 3e-3
 OUTPACED = 2  # a peer that is so much slower than another gets one round
 
@@ -50,7 +51,7 @@ def all_cases(patterns: list[str]) -> Iterator["Case"]:
 
 
 def take_turn(call: Callable[[], object]) -> float:
-    """The best of a few calls, since the first ones find the cache full of another's arrays."""
+    """The best of a few calls, since the first finds the cache as another left it."""
     ends = [time.perf_counter()]
     while len(ends) < 3 or ends[-1] - ends[0] < TURN_SECONDS:
         call()
@@ -74,12 +75,16 @@ def measure(name: str, trial: "Trial", options: argparse.Namespace) -> Outcome:
     calls = {"": trial.ours} | {label: trial.peers[label] for label in [first, *others]}
     times = {label: [take_turn(call)] for label, call in calls.items()}
     bound = OUTPACED * min(times[label][0] for label in calls if label)
-    for _ in range(options.rounds - 1):
-        for label, call in calls.items():
+
+    def after_rounds(count: int) -> Outcome:
+        for _, (label, call) in itertools.product(range(count), calls.items()):
             if not label or times[label][0] < bound:
                 times[label].append(take_turn(call))
-    medians = {label: statistics.median_low(seconds) for label, seconds in times.items()}
-    return Outcome(name, medians.pop(""), medians)
+        medians = {label: statistics.median_low(seconds) for label, seconds in times.items()}
+        return Outcome(name, medians.pop(""), medians)
+
+    outcome = after_rounds(options.rounds - 1)
+    return after_rounds(DOUBTFUL_ROUNDS) if outcome.ratio < DOUBTFUL else outcome
 
 
 def summary(title: str, outcomes: list[Outcome]) -> str:

@@ -47,17 +47,24 @@ def case(set_up: Callable[..., Trial], *arguments: Any) -> Case:
 # ---- Data ----
 
 
+def zeros(extents: Sequence[int], dtype: Any) -> Host:
+    """Aligned to a cache line, as gpumat's and PyTorch's own arrays are."""
+    size = math.prod(extents) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, np.uint8)
+    return memory[-memory.ctypes.data % 64 :][:size].view(dtype).reshape(extents)
+
+
 @lru_cache(maxsize=16)
 def elements(dtype: str, count: int, seed: int) -> Host:
-    rng = np.random.default_rng(seed)
-    wanted = np.dtype(DTYPES[dtype])
-    if wanted.kind == "b":
-        return rng.integers(0, 2, count, np.uint8).view(wanted)
-    if wanted.kind in "iu":
-        return rng.integers(0, 256, count * wanted.itemsize, np.uint8).view(wanted)
-    if wanted.kind == "c":
-        return elements(f"f{4 * wanted.itemsize}", 2 * count, seed).view(wanted)
-    return rng.uniform(-1, 1, count).astype(wanted)
+    rng, made = np.random.default_rng(seed), zeros([count], DTYPES[dtype])
+    if made.dtype.kind in "fc":
+        reals = made.view(made.real.dtype)
+        reals[:] = rng.uniform(-1, 1, reals.size)
+    else:
+        made.view(np.uint8)[:] = rng.integers(
+            0, 2 if dtype == "bool" else 256, made.nbytes, np.uint8
+        )
+    return made
 
 
 def data(dtype: str, extents: Extents, layout: str = "", seed: int = 0) -> Host:
@@ -80,7 +87,7 @@ def data(dtype: str, extents: Extents, layout: str = "", seed: int = 0) -> Host:
 
 def like(result: Any) -> Host:
     """A row-major output for such a result."""
-    return np.zeros(np.shape(result), np.asarray(result).dtype)
+    return zeros(np.shape(result), np.asarray(result).dtype)
 
 
 # ---- Contestants ----
@@ -101,27 +108,36 @@ def with_torch(call: Callable[..., Any], *arrays: Host) -> Callable[[], Any]:
     return lambda: bound()()
 
 
+def wrap(host: Host) -> g.Array:
+    """The same memory, so that no contestant finds the cache warmer than another does."""
+    begin, end = np.lib.array_utils.byte_bounds(host)
+    strides = (c.c_int64 * 8)(*(stride // host.itemsize for stride in host.strides))
+    options = g.WrapOptions(c.sizeof(g.WrapOptions), host.ctypes.data - begin, strides)
+    layout = g.CODES[host.dtype], g.shape(host.shape)
+    return g.Array(g.make("array_wrap", g.runtime, *layout, begin, end - begin, c.byref(options)))
+
+
 def bind(name: str, arguments: Sequence[Any]) -> tuple[Callable[[], None], list[g.Array]]:
-    """Prepares gpumat_NAME(stream, arguments...), and gives the arrays that it uploaded. A tuple
+    """Prepares gpumat_NAME(stream, arguments...), and gives the arrays that it wrapped. A tuple
     stands for a gpumat_args, an int for an int64_t and a float for a double."""
     arrays: list[g.Array] = []
 
-    def uploaded(item: Any) -> Any:
+    def wrapped(item: Any) -> Any:
         if isinstance(item, np.ndarray):
-            arrays.append(item := g.upload(item))
+            arrays.append(item := wrap(item))
         return item
 
     def converted(item: Any) -> Any:
         if isinstance(item, tuple):
-            return g.args(*map(uploaded, item))
+            return g.args(*map(wrapped, item))
         if isinstance(item, int | float):
             return c.c_int64(item) if isinstance(item, int) else c.c_double(item)
-        return item.encode() if isinstance(item, str) else uploaded(item)
+        return item.encode() if isinstance(item, str) else wrapped(item)
 
     given = [g.stream, *map(converted, arguments)]
     function, sync = g.library[f"gpumat_{name}"], g.library.gpumat_stream_sync
 
-    def call(_kept: object = arrays) -> None:
+    def call(_kept: object = (arguments, arrays)) -> None:
         if function(*given) or sync(g.stream):
             raise g.Refused(g.value(c.POINTER(g.Error), "last_error").contents.message.decode())
 

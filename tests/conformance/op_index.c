@@ -114,6 +114,7 @@ TEST(large_cases)
     check_case((index_case){GPUMAT_F32, GPUMAT_I64, 1, 10 * many, many, 1, false, 0});
     check_case((index_case){GPUMAT_F32, GPUMAT_U16, 1, 300, many / 4, 17, false, 0});
     check_case((index_case){GPUMAT_F32, GPUMAT_I32, many / 600, 20, 3, 301, true, 0});
+    check_case((index_case){GPUMAT_F32, GPUMAT_I64, many / 500, 40, 700, 1, false, 0});
 }
 
 static test_array holding(gpumat_dtype dtype, gpumat_shape shape, test_layout layout,

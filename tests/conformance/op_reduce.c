@@ -161,6 +161,22 @@ TEST(long_lines_and_many_lines)
             check(GPUMAT_ARGMAX, dtype, GPUMAT_SHAPE(16411), 1, TEST_REVERSED);
 }
 
+/* On cpu each type has its own kernels, and short rows are read several at a time. */
+TEST_EACH(large_lines_of_every_type, TEST_DTYPE_COUNT)
+{
+    if (!test_backend_is("cpu")) test_skip("this route treats the types alike");
+    const gpumat_reduction reductions[] = {GPUMAT_SUM, GPUMAT_MAX, GPUMAT_ARGMIN, GPUMAT_ALL};
+    const gpumat_dtype dtype = test_dtype_at(_i);
+    for (size_t r = 0; r < LENGTH(reductions); r++) {
+        check(reductions[r], dtype, GPUMAT_SHAPE(dtype <= GPUMAT_I16 ? 33001 : 8501), 1,
+              TEST_OFFSET);
+        for (uint32_t folded = 1; folded <= 2; folded++) {
+            check(reductions[r], dtype, GPUMAT_SHAPE(1501, 3), folded, TEST_ROW_MAJOR);
+            check(reductions[r], dtype, GPUMAT_SHAPE(67, 71), folded, TEST_PADDED);
+        }
+    }
+}
+
 TEST(dot_of_every_type_with_another)
 {
     const gpumat_shape shape = GPUMAT_SHAPE(9, 21);

@@ -27,7 +27,9 @@ typedef double gm_vm_real64;
 #define GM_VM_LIKELY(condition) __builtin_expect(condition, 1)
 
 #define GM_VM_SHORT static inline __attribute__((const, unused))
+#ifndef GM_VM_LONG
 #define GM_VM_LONG static __attribute__((const, unused, noinline))
+#endif
 #define GM_VM_RARE static __attribute__((const, unused, noinline, cold))
 
 /* With none of these three, a vector is not one register, and the plain C forms are used. */

@@ -11,10 +11,8 @@
 static const char operation[] = "concatenate";
 
 static gpumat_status check_part(const gpumat_stream *stream, const gpumat_array *part,
-                                size_t number, int32_t axis, const gpumat_array *joined)
+                                const char *name, int32_t axis, const gpumat_array *joined)
 {
-    char name[32];
-    snprintf(name, sizeof name, "part %zu", number);
     GPUMAT_TRY(array_check_input(stream, part, operation, name));
     GPUMAT_TRY(operands_check_types(operation, name, part, "joined", joined));
     gpumat_shape wanted = joined->shape;
@@ -31,7 +29,12 @@ static gpumat_status check_parts(const gpumat_stream *stream, const gpumat_array
     if (count > 0) GPUMAT_REQUIRE(operation, parts);
     int64_t total = 0;
     for (size_t i = 0; i < count; i++) {
-        GPUMAT_TRY(check_part(stream, parts[i], i, axis, joined));
+        /* Spelling a part's number takes longer than copying a small part. */
+        if (check_part(stream, parts[i], "a part", axis, joined) != GPUMAT_OK) {
+            char name[32];
+            snprintf(name, sizeof name, "part %zu", i);
+            return check_part(stream, parts[i], name, axis, joined);
+        }
         if (!checked_add(total, parts[i]->shape.extent[axis], &total))
             return fail_with(GPUMAT_INVALID, "%s: the sum of the parts' extents overflows",
                              operation);

@@ -21,6 +21,8 @@ from trials import (
     numpy_and_torch,
     trial,
     with_torch,
+    wrap,
+    zeros,
 )
 
 PERMUTATIONS = [
@@ -60,7 +62,7 @@ def permute(_: str, dtype: str, extents: Extents, axes: Extents) -> Trial:
 def cast(name: str, source: str, target: str, layout: str = "") -> Trial:
     x = data(source, (SIDE, SIDE), layout)
     x = np.abs(x * 100) if x.dtype.kind == "f" else x
-    return copied(name, x, np.zeros(x.shape, DTYPES[target]))
+    return copied(name, x, zeros(x.shape, DTYPES[target]))
 
 
 def fill(name: str, dtype: str, extents: Extents, layout: str) -> Trial:
@@ -79,7 +81,7 @@ def add(name: str, dtype: str, extents: Extents, layout: str = "") -> Trial:
 
 def concatenate(name: str, dtype: str, count: int, extents: Extents, axis: int) -> Trial:
     parts = list(data(dtype, (count, *extents)))
-    out, arrays = like(np.concatenate(parts, axis)), [g.upload(part) for part in parts]
+    out, arrays = like(np.concatenate(parts, axis)), [wrap(part) for part in parts]
     handles = (c.c_void_p * count)(*(array._as_parameter_ for array in arrays))
     peers = numpy_and_torch(lambda m, out, *x: m.concatenate(x, axis, out=out), out, *parts)
 

@@ -44,7 +44,9 @@ def scatter(name: str, dtype: str, extents: Extents, axis: int) -> Trial:
         return table
 
     torch = with_torch(lambda _, t, i, v: getattr(t, method)(axis, i, v), table, indices, values)
-    return trial(name, [values, axis, indices, table], {"NumPy": numpy_scatter, "PyTorch": torch})
+    return trial(
+        name, [values, axis, indices, table.copy()], {"NumPy": numpy_scatter, "PyTorch": torch}
+    )
 
 
 def gather_elements(name: str, dtype: str, extents: Extents, axis: int) -> Trial:

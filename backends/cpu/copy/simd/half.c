@@ -52,6 +52,10 @@ void SIMD(cpu_f16_to_f32)(void *out, const void *a, const void *b, int64_t count
     float *wide = out;
     const uint16_t *half = a;
     int64_t i = 0;
+#if defined(__AVX512F__)
+    for (; i + 16 <= count; i += 16)
+        _mm512_storeu_ps(wide + i, _mm512_cvtph_ps(_mm256_loadu_si256((const void *)(half + i))));
+#endif
 #if defined(__F16C__)
     for (; i + 8 <= count; i += 8)
         _mm256_storeu_ps(wide + i, _mm256_cvtph_ps(_mm_loadu_si128((const void *)(half + i))));
@@ -68,6 +72,12 @@ void SIMD(cpu_f32_to_f16)(void *out, const void *a, const void *b, int64_t count
     uint16_t *half = out;
     const float *wide = a;
     int64_t i = 0;
+#if defined(__AVX512F__)
+    for (; i + 16 <= count; i += 16)
+        _mm256_storeu_si256(
+            (void *)(half + i),
+            _mm512_maskz_cvtps_ph(0xffff, _mm512_loadu_ps(wide + i), _MM_FROUND_TO_NEAREST_INT));
+#endif
 #if defined(__F16C__)
     for (; i + 8 <= count; i += 8)
         _mm_storeu_si128((void *)(half + i),

@@ -2,9 +2,29 @@
 #include "copy/kernels.h"
 #include "simd/build.h"
 
-enum { LINE_BYTES = 64 };
+enum { LINE_BYTES = 64, FEW = 8 /* columns that are not worth a loop of their own */ };
 
-/* Transposing uses 16 bytes on every set: wider shuffles cross lanes, and gain nothing. */
+/* Two matrices of one shape. */
+typedef struct matrices {
+    char *target;
+    const char *source;
+    cpu_strides to, from;
+    int64_t rows, columns;
+} matrices;
+
+SPECIALISED matrices transposed(matrices m)
+{
+    return (matrices){m.target,
+                      m.source,
+                      {m.to.column_bytes, m.to.row_bytes},
+                      {m.from.column_bytes, m.from.row_bytes},
+                      m.columns,
+                      m.rows};
+}
+
+/* ---- Transposing ---- */
+
+/* This uses 16 bytes on every set: wider shuffles cross lanes, and gain nothing. */
 enum { SQUARE_BYTES = 16 };
 typedef uint8_t u8x16 __attribute__((vector_size(SQUARE_BYTES)));
 
@@ -52,59 +72,154 @@ SPECIALISED void transpose_square(char *target, int64_t target_pitch, const char
     for (int64_t i = 0; i < side; i++) memcpy(target + i * target_pitch, &rows[i], SQUARE_BYTES);
 }
 
-SPECIALISED void move_singly(char *target, cpu_strides to, const char *source, cpu_strides from,
-                             int64_t rows, int64_t columns, int64_t size)
+/* Goes along the source's contiguous columns, so that each of its cache lines is fetched once. The
+ * squares at a ragged edge overlap their neighbours. */
+SPECIALISED void transpose(matrices m, int64_t size)
 {
-    for (int64_t row = 0; row < rows; row++)
-        for (int64_t column = 0; column < columns; column++)
-            memcpy(target + row * to.row_bytes + column * to.column_bytes,
-                   source + row * from.row_bytes + column * from.column_bytes, (size_t)size);
+    const int64_t side = SQUARE_BYTES / size, last_row = m.rows - side;
+    for (int64_t next = 0; next < m.columns; next += side) {
+        const int64_t column = cpu_min(next, m.columns - side);
+        char *target = m.target + column * size;
+        const char *source = m.source + column * m.from.column_bytes;
+        for (int64_t row = 0;; row = cpu_min(row + side, last_row)) {
+            transpose_square(target + row * m.to.row_bytes, m.to.row_bytes, source + row * size,
+                             m.from.column_bytes, size);
+            if (row == last_row) break;
+        }
+    }
 }
 
-/* Goes along the source's contiguous columns, so that each of its cache lines is fetched once. */
-SPECIALISED void transpose(char *target, cpu_strides to, const char *source, cpu_strides from,
-                           int64_t rows, int64_t columns, int64_t size)
+/* Makes dense rows of a few columns, each of which is contiguous in the source. */
+SPECIALISED void interleave(char *restrict target, const char *restrict source, int64_t pitch_bytes,
+                            int64_t rows, int columns, int64_t size)
 {
-    const int64_t side = SQUARE_BYTES / size;
-    const int64_t whole_rows = rows - rows % side, whole_columns = columns - columns % side;
-    for (int64_t column = 0; column < whole_columns; column += side)
-        for (int64_t row = 0; row < whole_rows; row += side)
-            transpose_square(target + row * to.row_bytes + column * size, to.row_bytes,
-                             source + row * size + column * from.column_bytes, from.column_bytes,
-                             size);
-    if (whole_columns < columns)
-        move_singly(target + whole_columns * size, to, source + whole_columns * from.column_bytes,
-                    from, whole_rows, columns - whole_columns, size);
-    if (whole_rows < rows)
-        move_singly(target + whole_rows * to.row_bytes, to, source + whole_rows * size, from,
-                    rows - whole_rows, columns, size);
+    for (int64_t row = 0; row < rows; row++) {
+        UNROLLED
+        for (int column = 0; column < columns; column++)
+            memcpy(target + (row * columns + column) * size,
+                   source + column * pitch_bytes + row * size, (size_t)size);
+    }
 }
 
-SPECIALISED void fill(char *out, const void *value, int64_t count, int64_t size)
+/* ---- Contiguous rows ---- */
+
+/* Rows of one to two pieces, as two that overlap. */
+SPECIALISED void move_ends(const matrices *m, int64_t row_bytes, int64_t piece_bytes)
 {
-    char item[16], pattern[VECTOR_BYTES];
+    char *target = m->target;
+    const char *source = m->source;
+    const int64_t to = m->to.row_bytes, from = m->from.row_bytes, gap = row_bytes - piece_bytes;
+    const int64_t part_bytes = cpu_min(piece_bytes, VECTOR_BYTES);
+    for (int64_t row = 0, rows = m->rows; row < rows; row++) {
+        UNROLLED
+        for (int64_t at = 0; at < piece_bytes; at += part_bytes) {
+            char first[VECTOR_BYTES], last[VECTOR_BYTES];
+            memcpy(first, source + row * from + at, (size_t)part_bytes);
+            memcpy(last, source + row * from + gap + at, (size_t)part_bytes);
+            memcpy(target + row * to + at, first, (size_t)part_bytes);
+            memcpy(target + row * to + gap + at, last, (size_t)part_bytes);
+        }
+    }
+}
+
+static void move_rows(const matrices *m, int64_t row_bytes)
+{
+    switch (63 - __builtin_clzll((uint64_t)row_bytes)) {
+    case 0: move_ends(m, row_bytes, 1); break;
+    case 1: move_ends(m, row_bytes, 2); break;
+    case 2: move_ends(m, row_bytes, 4); break;
+    case 3: move_ends(m, row_bytes, 8); break;
+    case 4: move_ends(m, row_bytes, 16); break;
+    case 5: move_ends(m, row_bytes, 32); break;
+    case 6: move_ends(m, row_bytes, 64); break;
+    case 7: move_ends(m, row_bytes, 128); break;
+    default:
+        for (int64_t row = 0; row < m->rows; row++)
+            memmove(m->target + row * m->to.row_bytes, m->source + row * m->from.row_bytes,
+                    (size_t)row_bytes);
+    }
+}
+
+/* Fills at least one piece. The last overlaps the one before it. */
+SPECIALISED void fill_pieces(char *out, const char *value, int64_t bytes, int64_t piece_bytes,
+                             int64_t size)
+{
+    typedef uint64_t words __attribute__((vector_size(VECTOR_BYTES)));
+    uint64_t item[2] = {0};
     memcpy(item, value, (size_t)size);
-    for (int64_t at = 0; at < VECTOR_BYTES; at += size) memcpy(pattern + at, item, (size_t)size);
-    int64_t at = 0;
-    for (; at + VECTOR_BYTES <= count * size; at += VECTOR_BYTES)
-        memcpy(out + at, pattern, VECTOR_BYTES);
-    memcpy(out + at, pattern, (size_t)(count * size - at));
+    words pattern =
+        (words){0} + (size < 8 ? UINT64_MAX / ((1ULL << 8 * size % 64) - 1) : 1) * *item;
+    for (int i = 1; size == 16 && i < VECTOR_BYTES / 8; i += 2) pattern[i] = item[1];
+    for (int64_t at = 0; at < bytes - piece_bytes; at += piece_bytes)
+        memcpy(out + at, &pattern, (size_t)piece_bytes);
+    memcpy(out + bytes - piece_bytes, &pattern, (size_t)piece_bytes);
 }
 
-SPECIALISED void move(char *target, cpu_strides to, const char *source, cpu_strides from,
-                      int64_t rows, int64_t columns, int64_t size)
+SPECIALISED void fill(char *out, const char *value, int64_t count, int64_t size)
 {
-    if (to.column_bytes == size && from.column_bytes == size) {
-        for (int64_t row = 0; row < rows; row++)
-            memmove(target + row * to.row_bytes, source + row * from.row_bytes,
-                    (size_t)(columns * size));
-    } else if (to.column_bytes == size && from.column_bytes == 0) {
-        for (int64_t row = 0; row < rows; row++)
-            fill(target + row * to.row_bytes, source + row * from.row_bytes, columns, size);
-    } else if (to.column_bytes == size && from.row_bytes == size) {
-        transpose(target, to, source, from, rows, columns, size);
+    if (count * size >= VECTOR_BYTES)
+        fill_pieces(out, value, count * size, VECTOR_BYTES, size);
+    else if (count * size >= SQUARE_BYTES)
+        fill_pieces(out, value, count * size, SQUARE_BYTES, size);
+    else if (count > 0)
+        fill_pieces(out, value, count * size, size, size);
+}
+
+/* ---- Any rows ---- */
+
+/* The compiler turns a small, constant step into shuffles. */
+SPECIALISED void pick(char *restrict target, const char *restrict source, int64_t count,
+                      int64_t step, int64_t size)
+{
+    for (int64_t i = 0; i < count; i++)
+        memcpy(target + i * size, source + i * step * size, (size_t)size);
+}
+
+SPECIALISED void move_row(char *target, int64_t to, const char *source, int64_t from, int64_t count,
+                          int64_t size)
+{
+    const bool suits_vectors = size < 16 && to == size && count * size >= 2 * VECTOR_BYTES;
+    if (suits_vectors && from == -size) {
+        pick(target, source, count, -1, size);
+    } else if (suits_vectors && from == 2 * size) {
+        pick(target, source, count, 2, size);
+    } else if (suits_vectors && from == 3 * size && size > 1) {
+        pick(target, source, count, 3, size);
+    } else if (suits_vectors && from == 4 * size && size < 8) {
+        pick(target, source, count, 4, size);
     } else {
-        move_singly(target, to, source, from, rows, columns, size);
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < count; i++)
+            memmove(target + i * to, source + i * from, (size_t)size);
+    }
+}
+
+SPECIALISED void move(matrices m, int64_t size)
+{
+    if (m.rows == 0 || m.columns == 0) return;
+    if (m.columns == 1 || (m.rows > 1 && m.to.row_bytes == size)) m = transposed(m);
+    const int64_t side = SQUARE_BYTES / size;
+    const bool is_dense = m.to.column_bytes == size, crosses = is_dense && m.from.row_bytes == size;
+    const bool weaves = crosses && size < 16 && m.to.row_bytes == m.columns * size && m.rows > FEW;
+    if (is_dense && m.from.column_bytes == size) {
+        move_rows(&m, m.columns * size);
+    } else if (is_dense && m.from.column_bytes == 0 && m.columns >= cpu_max(side, 4)) {
+        for (int64_t row = 0; row < m.rows; row++)
+            fill(m.target + row * m.to.row_bytes, m.source + row * m.from.row_bytes, m.columns,
+                 size);
+    } else if (weaves && m.columns == 2) {
+        interleave(m.target, m.source, m.from.column_bytes, m.rows, 2, size);
+    } else if (weaves && m.columns == 3 && size > 1) {
+        interleave(m.target, m.source, m.from.column_bytes, m.rows, 3, size);
+    } else if (weaves && m.columns == 4 && size < 4) {
+        interleave(m.target, m.source, m.from.column_bytes, m.rows, 4, size);
+    } else if (crosses && cpu_min(m.rows, m.columns) >= cpu_max(side, 4)) {
+        transpose(m, size);
+    } else {
+        if (m.columns < 2 * FEW && m.rows > m.columns) m = transposed(m);
+        for (int64_t row = 0; row < m.rows; row++)
+            move_row(m.target + row * m.to.row_bytes, m.to.column_bytes,
+                     m.source + row * m.from.row_bytes, m.from.column_bytes, m.columns, size);
     }
 }
 
@@ -112,7 +227,7 @@ SPECIALISED void move(char *target, cpu_strides to, const char *source, cpu_stri
     static void move_##size(char *target, cpu_strides to, const char *source, cpu_strides from,    \
                             int64_t rows, int64_t columns)                                         \
     {                                                                                              \
-        move(target, to, source, from, rows, columns, size);                                       \
+        move((matrices){target, source, to, from, rows, columns}, size);                           \
     }                                                                                              \
     static void fill_##size(void *out, const void *a, const void *b, int64_t count)                \
     {                                                                                              \
@@ -126,6 +241,8 @@ DEFINE_FOR_SIZE(4)
 DEFINE_FOR_SIZE(8)
 DEFINE_FOR_SIZE(16)
 
+/* ---- Going round the cache ---- */
+
 static void stream_line(char *target, const char *source)
 {
 #if defined(__AVX512F__)
@@ -137,7 +254,7 @@ static void stream_line(char *target, const char *source)
     for (int i = 0; i < 4; i++)
         _mm_stream_si128((__m128i *)target + i, _mm_loadu_si128((const __m128i *)source + i));
 #else
-    memcpy(target, source, LINE_BYTES); /* Arm cores notice runs of whole lines by themselves */
+    memcpy(target, source, LINE_BYTES);
 #endif
 }
 

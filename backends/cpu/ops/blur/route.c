@@ -22,7 +22,6 @@ enum {
     BOX_STRIP_BYTES = 16 << 10,
     RUN_STRIP_BYTES = 4 << 10,
     MARGIN_BYTES = GPUMAT_BLUR_SMALL_RADIUS * sizeof(double),
-    STREAMED_BYTES = 16 << 20, /* a target this large goes round the cache */
     LONGEST_RUN = 512, /* its sums go one after another; the portable kernel settles longer ones */
     HEADROOM = 20,     /* bits, for the largest window that those runs make */
     FEWEST_COLUMNS = 8 /* with fewer, a call for each row is slower than the portable kernel */
@@ -91,7 +90,8 @@ static void blur_box(const blur_job *job, tile t)
     const int64_t item_bytes = job->kernels->item_bytes, radius = d->column_radius;
     alignas(CPU_LINE_BYTES) char padded[BOX_STRIP_BYTES + 2 * MARGIN_BYTES], sums[BOX_STRIP_BYTES];
     const cpu_move_kernels *moves = cpu_moves(job->device->simd);
-    const bool streams = d->planes * d->rows * d->columns * item_bytes >= STREAMED_BYTES;
+    const bool streams =
+        cpu_should_stream(job->device, 2 * d->planes * d->rows * d->columns * item_bytes);
     char *down = padded + MARGIN_BYTES;
     memset(padded, 0, MARGIN_BYTES);
     memset(down + t.columns * item_bytes, 0, MARGIN_BYTES);

@@ -9,18 +9,18 @@
 #include <string.h>
 
 /* The number of inputs tells the operation; a copy is a cast to the same type. */
-static void choose_stages(cpu_strided_loop *loop, const gpumat_elementwise_descriptor *descriptor,
+static void choose_stages(cpu_strided_loop *job, const gpumat_elementwise_descriptor *descriptor,
                           uint32_t input_count)
 {
-    const cpu_simd simd = loop->device->simd;
+    const cpu_simd simd = job->loop.device->simd;
     const gpumat_dtype output = descriptor->output_dtype;
-    loop->stage_count = 1;
+    job->stage_count = 1;
     if (input_count == 0)
-        loop->stages[0] = cpu_moves(simd)->fill[__builtin_ctzll((uint64_t)dtype_bytes(output))];
+        job->stages[0] = cpu_moves(simd)->fill[__builtin_ctzll((uint64_t)dtype_bytes(output))];
     else if (input_count == 1)
-        loop->stage_count = cpu_casts(simd)->find(descriptor->input_dtype, output, loop->stages);
+        job->stage_count = cpu_casts(simd)->find(descriptor->input_dtype, output, job->stages);
     else
-        loop->stages[0] = cpu_adds(simd)->by_dtype[output];
+        job->stages[0] = cpu_adds(simd)->by_dtype[output];
 }
 
 static gpumat_status run(void *device, void *stream, void *state, const gpumat_route_call *call,
@@ -28,22 +28,24 @@ static gpumat_status run(void *device, void *stream, void *state, const gpumat_r
 {
     (void)state;
     const gpumat_elementwise_descriptor *descriptor = call->descriptor;
-    cpu_strided_loop loop; /* zeroing it would double the time of a small operation */
-    loop.device = device;
-    loop.rank = descriptor->rank;
-    memcpy(loop.extent, descriptor->extent, sizeof loop.extent);
-    memcpy(loop.constant, descriptor->fill_bits, sizeof loop.constant);
-    for (uint32_t i = 0; i < CPU_STRIDED_OPERANDS; i++) {
-        cpu_strided_operand *operand = &loop.operands[i];
-        const bool is_used = i < call->operand_count;
-        const gpumat_dtype dtype = i == 0 ? descriptor->output_dtype : descriptor->input_dtype;
-        operand->data = is_used ? cpu_pointer(call->operands[i]) : NULL;
-        operand->item_bytes = is_used ? dtype_bytes(dtype) : 0;
-        for (int32_t axis = 0; axis < loop.rank; axis++)
+    cpu_strided_loop job; /* zeroing it would double the time of a small operation */
+    job.loop.device = device;
+    job.loop.rank = descriptor->rank;
+    job.loop.operand_count = call->operand_count;
+    memcpy(job.loop.extent, descriptor->extent, sizeof job.loop.extent);
+    memcpy(job.constant, descriptor->fill_bits, sizeof job.constant);
+    job.operands[1].data = job.operands[2].data = NULL;
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        cpu_operand *operand = &job.operands[i];
+        operand->data = cpu_pointer(call->operands[i]);
+        operand->first = 0;
+        operand->item_bytes =
+            dtype_bytes(i == 0 ? descriptor->output_dtype : descriptor->input_dtype);
+        for (int32_t axis = 0; axis < descriptor->rank; axis++)
             operand->stride_bytes[axis] = descriptor->stride_elems[i][axis] * operand->item_bytes;
     }
-    choose_stages(&loop, descriptor, call->operand_count - 1);
-    return cpu_strided_submit(stream, &loop, error);
+    choose_stages(&job, descriptor, call->operand_count - 1);
+    return cpu_strided_submit(stream, &job, error);
 }
 
 static gpumat_status plan_elementwise(const cpu_device *device, gpumat_op op,

@@ -1,193 +1,149 @@
-/* Gather and scatter. Indices are read a block at a time and turned into pairs of addresses, so
- * that the loop that moves the items has many loads in flight and no branch. */
+/* Gather and scatter. */
 #include "arithmetic.h"
-#include "fault.h"
 #include "ops/elementwise/kernels.h"
 #include "ops/index/sums.h"
 #include "pool.h"
 #include "registry.h"
 #include "stream.h"
 
-#include <gpumat/routes/index.h>
-
 #include <string.h>
 
-enum { BLOCK = 256, CHUNK_BYTES = 64 << 10, WIDE_ITEM_BYTES = 64 };
+enum { CHUNK_BYTES = 64 << 10, WIDE_ITEM_BYTES = 64 };
 
 typedef struct index_job {
-    gpumat_index_descriptor work;
+    cpu_indexing indexing;
     gpumat_op op;
     const cpu_device *device;
-    char *table, *values;
-    const char *indices;
-    cpu_fault_sink faults;
     char *workspace;
     cpu_scatter_sums *sums; /* if an element may get enough floats to need them */
-    bool only_surveys;
 } index_job;
 
-typedef struct pairs {
-    int64_t count;
-    char *in_table[BLOCK], *in_values[BLOCK];
-    uint8_t *marks[BLOCK];
-} pairs;
+/* ---- Moving items ---- */
 
-/* Positions [first, end) of the table's axis. */
-typedef struct share {
-    int64_t first, end;
-} share;
+/* An item is moved as one piece, or as two that overlap. */
+typedef struct copying {
+    bool gathers;
+    size_t piece_bytes, second_at;
+} copying;
 
-/* ---- Moving a block ---- */
-
-/* The body of a case: the statement, for each k below `count`. */
-#define LOOP_CASE(statement)                                                                       \
-    for (int64_t k = 0; k < count; k++) (statement);                                               \
-    break
-
-static void copy_items(char *const *to, char *const *from, int64_t count, int64_t bytes)
+CPU_INLINED void copy_item(void *context, char *item, char *value, int64_t number)
 {
+    (void)number;
+    const copying *how = context;
+    char *to = how->gathers ? value : item;
+    const char *from = how->gathers ? item : value;
+    memcpy(to, from, how->piece_bytes);
+    if (how->second_at > 0) memcpy(to + how->second_at, from + how->second_at, how->piece_bytes);
+}
+
+CPU_INLINED void copy_items(cpu_points points, bool gathers)
+{
+#define COPY(piece, at) cpu_points_visit(points, copy_item, &(copying){gathers, piece, at})
+    const size_t bytes = (size_t)points.indexing->work.item_bytes;
     switch (bytes) {
-    case 1: LOOP_CASE(memcpy(to[k], from[k], 1));
-    case 2: LOOP_CASE(memcpy(to[k], from[k], 2));
-    case 4: LOOP_CASE(memcpy(to[k], from[k], 4));
-    case 8: LOOP_CASE(memcpy(to[k], from[k], 8));
-    case 16: LOOP_CASE(memcpy(to[k], from[k], 16));
-    default: LOOP_CASE(memcpy(to[k], from[k], (size_t)bytes));
+    case 1: COPY(1, 0); break;
+    case 2:
+    case 3: COPY(2, bytes - 2); break;
+    case 4: COPY(4, 0); break;
+    case 8: COPY(8, 0); break;
+    default:
+        if (bytes > 8 && bytes < 16)
+            COPY(8, bytes - 8);
+        else if (bytes >= 16 && bytes <= 32)
+            COPY(16, bytes - 16);
+        else
+            COPY(bytes, 0);
     }
 }
 
-static void add_items(const index_job *job, char *const *to, char *const *from, int64_t count)
+typedef struct adding {
+    gpumat_dtype dtype; /* an unsigned type stands for the signed one too */
+    int64_t count;
+    cpu_row_kernel *kernel; /* for any other type, and for many elements */
+} adding;
+
+CPU_INLINED void add_item(void *context, char *item, char *value, int64_t number)
 {
-    cpu_row_kernel *add = cpu_adds(job->device->simd)->by_dtype[job->work.dtype];
-    const int64_t elems = job->work.item_elems;
-    switch (elems == 1 ? job->work.dtype : GPUMAT_OPAQUE) {
-    case GPUMAT_F32: LOOP_CASE(*(float *)to[k] += *(const float *)from[k]);
-    case GPUMAT_F64: LOOP_CASE(*(double *)to[k] += *(const double *)from[k]);
-    case GPUMAT_I32:
-    case GPUMAT_U32: LOOP_CASE(*(uint32_t *)to[k] += *(const uint32_t *)from[k]);
-    case GPUMAT_I64:
-    case GPUMAT_U64: LOOP_CASE(*(uint64_t *)to[k] += *(const uint64_t *)from[k]);
-    default: LOOP_CASE(add(to[k], to[k], from[k], elems));
+    (void)number;
+    const adding *how = context;
+#define ADD(T)                                                                                     \
+    for (int64_t i = 0; i < (how->count & 7); i++) ((T *)item)[i] += ((const T *)value)[i]
+    switch (how->dtype) {
+    case GPUMAT_F32: ADD(float); break;
+    case GPUMAT_F64: ADD(double); break;
+    case GPUMAT_U8: ADD(uint8_t); break;
+    case GPUMAT_U16: ADD(uint16_t); break;
+    case GPUMAT_U32: ADD(uint32_t); break;
+    case GPUMAT_U64: ADD(uint64_t); break;
+    default: how->kernel(item, item, value, how->count);
     }
 }
 
-static void move_items(const index_job *job, pairs *block)
+CPU_INLINED void add_few(cpu_points points, gpumat_dtype dtype, int64_t count)
 {
-    if (job->only_surveys)
-        cpu_scatter_sums_survey(job->sums, block->marks, block->count);
-    else if (job->sums)
-        cpu_scatter_sums_add(job->sums, block->in_table, block->in_values, block->marks,
-                             block->count);
-    else if (job->op == GPUMAT_OP_GATHER)
-        copy_items(block->in_values, block->in_table, block->count, job->work.item_bytes);
-    else if (job->op == GPUMAT_OP_SCATTER)
-        copy_items(block->in_table, block->in_values, block->count, job->work.item_bytes);
+    if (count == 1)
+        cpu_points_visit(points, add_item, &(adding){dtype, 1, NULL});
     else
-        add_items(job, block->in_table, block->in_values, block->count);
-    block->count = 0;
+        cpu_points_visit(points, add_item, &(adding){dtype, count, NULL});
 }
 
-/* ---- Finding the pairs ---- */
-
-static void read_indices(int64_t *out, gpumat_dtype dtype, const char *at, int64_t step,
-                         int64_t count)
+static void add_items(const cpu_device *device, cpu_points points)
 {
-#define INDEX(type) (*(const type *)(at + k * step))
-    switch (dtype) {
-    /* NOLINTNEXTLINE(bugprone-signed-char-misuse,cert-str34-c): these are numbers */
-    case GPUMAT_I8: LOOP_CASE(out[k] = INDEX(int8_t));
-    case GPUMAT_I16: LOOP_CASE(out[k] = INDEX(int16_t));
-    case GPUMAT_I32: LOOP_CASE(out[k] = INDEX(int32_t));
-    case GPUMAT_I64: LOOP_CASE(out[k] = INDEX(int64_t));
-    case GPUMAT_U8: LOOP_CASE(out[k] = INDEX(uint8_t));
-    case GPUMAT_U16: LOOP_CASE(out[k] = INDEX(uint16_t));
-    case GPUMAT_U32: LOOP_CASE(out[k] = INDEX(uint32_t));
-    default: LOOP_CASE(out[k] = INDEX(int64_t) < 0 ? INT64_MAX : INDEX(int64_t));
+    const gpumat_index_descriptor *work = &points.indexing->work;
+    const int64_t reals = work->item_elems * (gpumat_dtype_is_complex(work->dtype) ? 2 : 1);
+    switch (reals < 8 ? gpumat_dtype_part(work->dtype) : GPUMAT_OPAQUE) {
+    case GPUMAT_F32: add_few(points, GPUMAT_F32, reals); break;
+    case GPUMAT_F64: add_few(points, GPUMAT_F64, reals); break;
+    case GPUMAT_I8:
+    case GPUMAT_U8: add_few(points, GPUMAT_U8, reals); break;
+    case GPUMAT_I16:
+    case GPUMAT_U16: add_few(points, GPUMAT_U16, reals); break;
+    case GPUMAT_I32:
+    case GPUMAT_U32: add_few(points, GPUMAT_U32, reals); break;
+    case GPUMAT_I64:
+    case GPUMAT_U64: add_few(points, GPUMAT_U64, reals); break;
+    default:
+        cpu_points_visit(points, add_item,
+                         &(adding){GPUMAT_OPAQUE, work->item_elems,
+                                   cpu_adds(device->simd)->by_dtype[work->dtype]});
     }
 }
 
-static int64_t offset_of(gpumat_index_strides strides, const int64_t point[3])
+static void run_points(const index_job *job, cpu_points points)
 {
-    return point[0] * strides.outer_bytes + point[1] * strides.along_bytes +
-           point[2] * strides.inner_bytes;
-}
-
-/* Adds the pairs of `count` points that lie in a line, but only those in the share. The line runs
- * along the inner axis if there is one. */
-static void add_line(const index_job *job, const int64_t point[3], int64_t count, share mine,
-                     pairs *block)
-{
-    const gpumat_index_descriptor *work = &job->work;
-    const bool is_inner = work->inner > 1;
-    int64_t indices[BLOCK];
-    read_indices(indices, work->index_dtype, job->indices + offset_of(work->indices, point),
-                 is_inner ? work->indices.inner_bytes : work->indices.along_bytes, count);
-
-    const int64_t table_step = is_inner ? work->table.inner_bytes : 0;
-    const int64_t value_step = is_inner ? work->values.inner_bytes : work->values.along_bytes;
-    const int64_t table_at = offset_of(work->table, (const int64_t[]){point[0], 0, point[2]});
-    const int64_t length = work->table_length, pitch = work->table.along_bytes;
-    char *table = job->table, *values = job->values + offset_of(work->values, point);
-    uint8_t *marks =
-        job->sums ? job->sums->marks + point[0] * length * work->inner + point[2] : NULL;
-    const int64_t inner = work->inner;
-    int64_t kept = block->count;
-    for (int64_t k = 0; k < count; k++) {
-        const int64_t position = cpu_resolve_index(job->faults, indices[k], length);
-        if (position < 0) {
-            if (job->op == GPUMAT_OP_GATHER)
-                memset(values + k * value_step, 0, (size_t)work->item_bytes);
-            continue;
-        }
-        block->in_table[kept] = table + table_at + k * table_step + position * pitch;
-        block->in_values[kept] = values + k * value_step;
-        if (marks) block->marks[kept] = marks + position * inner + (is_inner ? k : 0);
-        kept += (uint64_t)(position - mine.first) < (uint64_t)(mine.end - mine.first);
-    }
-    block->count = kept;
-}
-
-/* Points are counted in row-major order, which is the order that a scatter must keep. */
-static void run_points(const index_job *job, int64_t begin, int64_t end, share mine)
-{
-    const int64_t extent[] = {job->work.outer, job->work.length, job->work.inner};
-    const int line = extent[2] > 1 ? 2 : 1;
-    int64_t point[] = {begin / extent[2] / extent[1], begin / extent[2] % extent[1],
-                       begin % extent[2]};
-    pairs block;
-    block.count = 0;
-    while (begin < end) {
-        const int64_t count =
-            cpu_min(cpu_min(end - begin, extent[line] - point[line]), BLOCK - block.count);
-        add_line(job, point, count, mine, &block);
-        begin += count;
-        point[line] += count;
-        for (int axis = line; axis > 0 && point[axis] == extent[axis]; axis--) {
-            point[axis] = 0;
-            point[axis - 1]++;
-        }
-        if (block.count > BLOCK / 2 || begin == end) move_items(job, &block);
-    }
+    if (job->op == GPUMAT_OP_GATHER)
+        copy_items(points, true);
+    else if (job->op == GPUMAT_OP_SCATTER)
+        copy_items(points, false);
+    else if (job->sums)
+        cpu_scatter_sums_add(job->sums, points);
+    else
+        add_items(job->device, points);
 }
 
 /* ---- Sharing the work ---- */
 
-static int64_t point_count(const index_job *job)
+static cpu_points all_points(const index_job *job)
 {
-    return job->work.outer * job->work.length * job->work.inner;
+    const gpumat_index_descriptor *work = &job->indexing.work;
+    return (cpu_points){&job->indexing, 0, work->outer * work->length * work->inner, 0,
+                        work->table_length};
 }
 
 static void run_some_points(void *context, int64_t begin, int64_t end, uint32_t worker)
 {
     (void)worker;
-    const index_job *job = context;
-    run_points(job, begin, end, (share){0, job->work.table_length});
+    cpu_points points = all_points(context);
+    points.begin = begin, points.end = end;
+    run_points(context, points);
 }
 
 static void run_some_positions(void *context, int64_t first, int64_t end, uint32_t worker)
 {
     (void)worker;
-    run_points(context, 0, point_count(context), (share){first, end});
+    cpu_points points = all_points(context);
+    points.first = first, points.width = end - first;
+    run_points(context, points);
 }
 
 /* No two threads of a scatter may reach one element. So they take whole outer positions, or where
@@ -195,8 +151,8 @@ static void run_some_positions(void *context, int64_t first, int64_t end, uint32
 static void share_points(void *context)
 {
     const index_job *job = context;
-    const gpumat_index_descriptor *work = &job->work;
-    const int64_t points = point_count(job), plane = work->length * work->inner;
+    const gpumat_index_descriptor *work = &job->indexing.work;
+    const int64_t points = all_points(job).end, plane = work->length * work->inner;
     const uint32_t threads =
         cpu_threads_for(job->device->threads, (double)points * (1 + (double)work->item_bytes / 32));
     const int64_t chunk = cpu_divide_up(CHUNK_BYTES, work->item_bytes);
@@ -212,27 +168,14 @@ static void share_points(void *context)
                          run_some_positions, context);
 }
 
-/* Marks for a large table would miss the cache, and are seldom needed. */
-static bool needs_marks(index_job job)
-{
-    if (job.sums->bucket_bits == 0) return true;
-    memset(job.sums->marks, 0, (size_t)1 << job.sums->bucket_bits);
-    job.only_surveys = true;
-    run_some_points(&job, 0, point_count(&job), 0);
-    return job.sums->has_full_bucket;
-}
-
 static void run_job(void *context)
 {
     index_job job = *(const index_job *)context;
-    cpu_scatter_sums sums = {0};
-    if (job.op == GPUMAT_OP_SCATTER_ADD) cpu_scatter_sums_plan(job.device, &job.work, &sums);
-    sums.marks = (uint8_t *)job.workspace;
-    job.sums = &sums;
-    if (sums.mark_count > 0 && needs_marks(job))
-        memset(sums.marks, 0, (size_t)sums.mark_count);
-    else
-        job.sums = NULL;
+    cpu_scatter_sums sums;
+    if (job.op == GPUMAT_OP_SCATTER_ADD) {
+        cpu_scatter_sums_plan(job.device, &job.indexing.work, &sums);
+        if (cpu_scatter_sums_begin(&sums, job.workspace, all_points(&job))) job.sums = &sums;
+    }
     share_points(&job);
 }
 
@@ -240,15 +183,16 @@ static gpumat_status submit(gpumat_op op, const cpu_device *device, void *stream
                             const gpumat_route_call *call, gpumat_error *error)
 {
     const gpumat_index_descriptor *work = call->descriptor;
-    index_job job = {
-        .work = *work,
-        .op = op,
-        .device = device,
-        .table = cpu_pointer(call->operands[0]),
-        .indices = cpu_pointer(call->operands[1]),
-        .values = cpu_pointer(call->operands[2]),
-        .workspace = cpu_pointer(call->workspace),
-        .faults = {(gpumat_fault_record *)cpu_pointer(call->operands[3]), work->fault_subject}};
+    index_job job = {.indexing = {.work = *work,
+                                  .table = cpu_pointer(call->operands[0]),
+                                  .indices = cpu_pointer(call->operands[1]),
+                                  .values = cpu_pointer(call->operands[2]),
+                                  .faults = {(gpumat_fault_record *)cpu_pointer(call->operands[3]),
+                                             work->fault_subject},
+                                  .gathers = op == GPUMAT_OP_GATHER},
+                     .op = op,
+                     .device = device,
+                     .workspace = cpu_pointer(call->workspace)};
     return cpu_stream_submit(stream, run_job, &job, sizeof job, error);
 }
 

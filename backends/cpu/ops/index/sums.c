@@ -8,7 +8,13 @@
 
 #include <string.h>
 
-enum { MARK_BYTES = sizeof(uint8_t) + sizeof(uint32_t) }; /* with its slot number */
+enum { SHORT_SLOT_BYTES = 8 };
+
+/* What each mark has beside it: a short slot itself, or the number of a longer one. */
+static int64_t entry_bytes(int64_t slot_bytes)
+{
+    return slot_bytes <= SHORT_SLOT_BYTES ? slot_bytes : (int64_t)sizeof(uint32_t);
+}
 
 void cpu_scatter_sums_plan(const cpu_device *device, const gpumat_index_descriptor *work,
                            cpu_scatter_sums *out_sums)
@@ -25,7 +31,9 @@ void cpu_scatter_sums_plan(const cpu_device *device, const gpumat_index_descript
     out_sums->reals = work->item_bytes / dtype_bytes(dtype);
     out_sums->mark_count = cpu_round_up(lines * work->table_length, sizeof(double));
     out_sums->slot_bytes = (is_narrow ? 4 : 1) * work->item_bytes;
-    out_sums->workspace_bytes = out_sums->mark_count * MARK_BYTES + slots * out_sums->slot_bytes;
+    out_sums->workspace_bytes = out_sums->mark_count * (1 + entry_bytes(out_sums->slot_bytes));
+    if (out_sums->slot_bytes > SHORT_SLOT_BYTES)
+        out_sums->workspace_bytes += slots * out_sums->slot_bytes;
 
     /* Buckets are at most a quarter full, on average. */
     const int64_t buckets = 4 * lines * work->length / out_sums->plain_adds;
@@ -33,15 +41,48 @@ void cpu_scatter_sums_plan(const cpu_device *device, const gpumat_index_descript
         out_sums->bucket_bits = 64 - __builtin_clzll((uint64_t)buckets);
 }
 
-void cpu_scatter_sums_survey(cpu_scatter_sums *sums, uint8_t *const *marks, int64_t count)
+/* Counts additions in buckets, by their items. If no bucket fills, no sum is long. */
+typedef struct survey {
+    uint8_t *buckets, plain_adds;
+    uint64_t multiplier;
+    int shift;
+    bool is_full;
+} survey;
+
+CPU_INLINED void count_point(void *context, char *item, char *value, int64_t number)
 {
-    uint8_t *buckets = sums->marks;
-    const int shift = 64 - sums->bucket_bits, plain_adds = sums->plain_adds;
-    bool is_full = false;
-    for (int64_t k = 0; k < count; k++)
-        is_full |=
-            buckets[(uint64_t)(marks[k] - buckets) * 0x9e3779b97f4a7c15U >> shift]++ == plain_adds;
-    sums->has_full_bucket |= is_full;
+    (void)item, (void)value;
+    survey *s = context;
+    s->is_full |= s->buckets[(uint64_t)number * s->multiplier >> s->shift]++ == s->plain_adds;
+}
+
+/* Marks are seldom needed. Finding that out is worth while if they would miss the cache, or if one
+ * outer position has the indices of all. */
+static bool may_have_long_sum(const cpu_scatter_sums *sums, cpu_points points)
+{
+    const gpumat_index_descriptor *work = &points.indexing->work;
+    survey s = {sums->marks, sums->plain_adds, 1, 0, false};
+    int64_t buckets = work->table_length * work->inner;
+    const bool repeats = work->outer > 1 && work->indices.outer_bytes == 0;
+    if (repeats) points.end /= work->outer;
+    if (sums->bucket_bits > 0) {
+        buckets = INT64_C(1) << sums->bucket_bits;
+        s.multiplier = 0x9e3779b97f4a7c15U;
+        s.shift = 64 - sums->bucket_bits;
+    } else if (!repeats) {
+        return true;
+    }
+    memset(s.buckets, 0, (size_t)buckets);
+    cpu_points_visit(points, count_point, &s);
+    return s.is_full;
+}
+
+bool cpu_scatter_sums_begin(cpu_scatter_sums *sums, char *workspace, cpu_points all)
+{
+    sums->marks = (uint8_t *)workspace;
+    if (sums->mark_count == 0 || !may_have_long_sum(sums, all)) return false;
+    memset(sums->marks, 0, (size_t)sums->mark_count);
+    return true;
 }
 
 static void convert(const cpu_scatter_sums *sums, void *to, gpumat_dtype to_dtype, const void *from,
@@ -52,22 +93,21 @@ static void convert(const cpu_scatter_sums *sums, void *to, gpumat_dtype to_dtyp
     stages[0](to, from, NULL, count);
 }
 
-static inline uint32_t *slot_number_of(const cpu_scatter_sums *sums, const uint8_t *mark)
+static inline char *slot_of(char *entries, int64_t mark_count, int64_t slot_bytes, int64_t number)
 {
-    return (uint32_t *)(sums->marks + sums->mark_count) + (mark - sums->marks);
+    if (slot_bytes <= SHORT_SLOT_BYTES) return entries + number * slot_bytes;
+    const uint32_t *slot_numbers = (const uint32_t *)entries;
+    return (char *)(slot_numbers + mark_count) + slot_numbers[number] * slot_bytes;
 }
 
-static inline char *slot_of(const cpu_scatter_sums *sums, const uint8_t *mark)
+__attribute__((noinline)) static void open_slot(cpu_scatter_sums *sums, int64_t number,
+                                                const char *item)
 {
-    return (char *)sums->marks + sums->mark_count * MARK_BYTES +
-           *slot_number_of(sums, mark) * sums->slot_bytes;
-}
-
-static void open_slot(cpu_scatter_sums *sums, uint8_t *mark, const char *item)
-{
-    ++*mark;
-    *slot_number_of(sums, mark) = atomic_fetch_add(&sums->used_slots, 1);
-    char *slot = slot_of(sums, mark);
+    char *entries = (char *)sums->marks + sums->mark_count;
+    sums->marks[number]++;
+    if (sums->slot_bytes > SHORT_SLOT_BYTES)
+        ((uint32_t *)entries)[number] = atomic_fetch_add(&sums->used_slots, 1);
+    char *slot = slot_of(entries, sums->mark_count, sums->slot_bytes, number);
     memset(slot, 0, (size_t)sums->slot_bytes);
     if (dtype_bytes(sums->real_dtype) == 2)
         convert(sums, slot + sums->slot_bytes / 2, GPUMAT_F32, item, sums->real_dtype, sums->reals);
@@ -100,48 +140,67 @@ static void add_narrow(const cpu_scatter_sums *sums, char *item, float *parts, c
     convert(sums, item, sums->real_dtype, totals, GPUMAT_F32, sums->reals);
 }
 
-/* Where the type and the count of reals are constants, this is a tight loop. */
-__attribute__((always_inline)) static inline void add_each(cpu_scatter_sums *shared,
-                                                           char *const *items, char *const *values,
-                                                           uint8_t *const *marks, int64_t count,
-                                                           gpumat_dtype dtype, int64_t reals)
+/* Copies of what the loop needs, which no store can then change. */
+typedef struct adding {
+    cpu_scatter_sums *sums;
+    gpumat_dtype dtype;
+    int64_t reals, slot_bytes;
+    uint8_t *marks, plain_adds;
+    int64_t mark_count;
+    cpu_row_kernel *add;
+} adding;
+
+CPU_INLINED void add_point(void *context, char *item, char *value, int64_t number)
 {
-    const cpu_scatter_sums sums = {.marks = shared->marks, /* which no store can then change */
-                                   .mark_count = shared->mark_count,
-                                   .slot_bytes = shared->slot_bytes};
-    const uint8_t plain_adds = shared->plain_adds;
-    cpu_row_kernel *add = cpu_adds(shared->device->simd)->by_dtype[dtype];
-    for (int64_t k = 0; k < count; k++) {
-        char *item = items[k];
-        const char *value = values[k];
-        uint8_t *mark = marks[k];
-        if (*mark < plain_adds) {
-            ++*mark;
-            if (reals == 1 && dtype == GPUMAT_F32)
-                *(float *)item += *(const float *)value;
-            else if (reals == 1 && dtype == GPUMAT_F64)
-                *(double *)item += *(const double *)value;
-            else
-                add(item, item, value, reals);
-            continue;
-        }
-        if (*mark == plain_adds) open_slot(shared, mark, item);
-        if (dtype == GPUMAT_F32)
-            add_floats(item, slot_of(&sums, mark), value, reals);
-        else if (dtype == GPUMAT_F64)
-            add_doubles(item, slot_of(&sums, mark), value, reals);
+    const adding *how = context;
+    const uint8_t mark = how->marks[number];
+    if (mark < how->plain_adds) {
+        how->marks[number] = mark + 1;
+        if (how->reals < 8 && how->dtype == GPUMAT_F32)
+            for (int64_t i = 0; i < how->reals; i++) ((float *)item)[i] += ((float *)value)[i];
+        else if (how->reals < 8 && how->dtype == GPUMAT_F64)
+            for (int64_t i = 0; i < how->reals; i++) ((double *)item)[i] += ((double *)value)[i];
         else
-            add_narrow(shared, item, (float *)slot_of(&sums, mark), value);
+            how->add(item, item, value, how->reals);
+        return;
     }
+    if (__builtin_expect(mark == how->plain_adds, 0)) open_slot(how->sums, number, item);
+    char *slot =
+        slot_of((char *)how->marks + how->mark_count, how->mark_count, how->slot_bytes, number);
+    if (how->dtype == GPUMAT_F32)
+        add_floats(item, slot, value, how->reals);
+    else if (how->dtype == GPUMAT_F64)
+        add_doubles(item, slot, value, how->reals);
+    else
+        add_narrow(how->sums, item, (float *)slot, value);
 }
 
-void cpu_scatter_sums_add(cpu_scatter_sums *sums, char *const *items, char *const *values,
-                          uint8_t *const *marks, int64_t count)
+CPU_INLINED void add_points(cpu_scatter_sums *sums, cpu_points points, gpumat_dtype dtype,
+                            int64_t reals)
 {
-    if (sums->reals == 1 && sums->real_dtype == GPUMAT_F32)
-        add_each(sums, items, values, marks, count, GPUMAT_F32, 1);
-    else if (sums->reals == 1 && sums->real_dtype == GPUMAT_F64)
-        add_each(sums, items, values, marks, count, GPUMAT_F64, 1);
+    const bool is_wide = dtype == GPUMAT_F32 || dtype == GPUMAT_F64;
+    adding how = {.sums = sums,
+                  .dtype = dtype,
+                  .reals = reals,
+                  .slot_bytes = is_wide ? reals * dtype_bytes(dtype) : sums->slot_bytes,
+                  .marks = sums->marks,
+                  .plain_adds = is_wide ? GPUMAT_SCATTER_PLAIN_ADDS : sums->plain_adds,
+                  .mark_count = sums->mark_count,
+                  .add = cpu_adds(sums->device->simd)->by_dtype[dtype]};
+    cpu_points_visit(points, add_point, &how);
+}
+
+void cpu_scatter_sums_add(cpu_scatter_sums *sums, cpu_points points)
+{
+    const gpumat_dtype dtype = sums->real_dtype;
+    if (dtype == GPUMAT_F32 && sums->reals == 1)
+        add_points(sums, points, GPUMAT_F32, 1);
+    else if (dtype == GPUMAT_F32 && sums->reals == 2)
+        add_points(sums, points, GPUMAT_F32, 2);
+    else if (dtype == GPUMAT_F32)
+        add_points(sums, points, GPUMAT_F32, sums->reals);
+    else if (dtype == GPUMAT_F64 && sums->reals == 1)
+        add_points(sums, points, GPUMAT_F64, 1);
     else
-        add_each(sums, items, values, marks, count, sums->real_dtype, sums->reals);
+        add_points(sums, points, dtype, sums->reals);
 }

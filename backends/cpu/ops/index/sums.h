@@ -6,8 +6,7 @@
 #define GPUMAT_CPU_INDEX_SUMS_H
 
 #include "device.h"
-
-#include <gpumat/routes/index.h>
+#include "ops/index/points.h"
 
 #include <stdatomic.h>
 
@@ -18,24 +17,22 @@ typedef struct cpu_scatter_sums {
     int64_t reals;      /* in an item */
     int64_t mark_count; /* 0 if no sum can be long */
     int64_t slot_bytes, workspace_bytes;
-    /* The workspace starts with the marks, by outer, position and inner, which must be 0 at first.
-     * Each item's slot number follows, and then the slots. Those are touched only when needed. */
+    /* The workspace starts with the marks, by outer, position and inner.
+     * Each item's slot follows, or else its number and then the slots. Those are touched only when
+     * needed. */
     uint8_t *marks;
     _Atomic uint32_t used_slots;
     int bucket_bits; /* of a survey; 0 if the marks are too few for one to pay */
-    bool has_full_bucket;
 } cpu_scatter_sums;
 
 /* Fills in all but the marks. */
 void cpu_scatter_sums_plan(const cpu_device *device, const gpumat_index_descriptor *work,
                            cpu_scatter_sums *out_sums);
 
-/* Counts additions by a hash of their items, in the first marks. If no bucket fills, no sum is
- * long. One thread at a time. */
-void cpu_scatter_sums_survey(cpu_scatter_sums *sums, uint8_t *const *marks, int64_t count);
+/* Makes the marks ready, unless it finds that no sum of all the points is long. Tells which. */
+bool cpu_scatter_sums_begin(cpu_scatter_sums *sums, char *workspace, cpu_points all);
 
 /* Adds each value to its item. Threads may share the sums, but no item. */
-void cpu_scatter_sums_add(cpu_scatter_sums *sums, char *const *items, char *const *values,
-                          uint8_t *const *marks, int64_t count);
+void cpu_scatter_sums_add(cpu_scatter_sums *sums, cpu_points points);
 
 #endif

@@ -1,184 +1,155 @@
 #include "ops/map/interpreter.h"
 
 #include "arithmetic.h"
-#include "thread.h"
 
 #include <string.h>
 
-enum { WIDEST_BYTES = 8, PREFETCH_BYTES = 2048 };
+enum {
+    LEAST_ITEMS = CPU_MAP_MULTIPLE_BYTES,
+    BLOCK_BYTES = 4096,
+    FETCHED_BLOCK_BYTES = 1024, /* more would leave memory idle while a block is worked on */
+    PREFETCH_BYTES = 2048,
+    PLACES_BYTES = 16 << 10
+};
 
-typedef struct cpu_map_slot {
-    char *place;
-    const char *values;     /* the place, or an array's own memory */
-    cpu_map_kernel *kernel; /* NULL unless the step has one */
-    int stage_count;        /* of a cast */
-    cpu_row_kernel *stages[CPU_MAX_STAGES];
-} slot;
+/* Its memory holds a pad for each operand, then the places, and then the registers. */
+typedef struct interpreter {
+    const cpu_program *program;
+    int64_t multiple, block_items;
+    uint64_t prefetched; /* a bit for each operand */
+    char *pads, **registers;
+} interpreter;
 
-static int64_t slots_bytes(const gpumat_map_descriptor *descriptor)
+int64_t cpu_interpreter_bytes(const gpumat_map_descriptor *descriptor)
 {
-    return cpu_round_up(descriptor->step_count * (int64_t)sizeof(slot), CPU_LINE_BYTES);
+    const int64_t places = cpu_program_most_places(descriptor), operands = descriptor->walk_count;
+    const int64_t bytes = operands * LEAST_ITEMS * 16 +
+                          cpu_max(places * LEAST_ITEMS * 8, PLACES_BYTES) +
+                          (operands + places) * (int64_t)sizeof(char *);
+    return bytes > CPU_INTERPRETER_BYTES ? cpu_round_up(bytes, CPU_LINE_BYTES) : 0;
 }
 
-int64_t cpu_interpreter_bytes(const gpumat_map_descriptor *descriptor, int64_t tile_items)
+static void execute(const cpu_instruction *first, const cpu_instruction *end,
+                    char *const *registers, int64_t count)
 {
-    return slots_bytes(descriptor) + (descriptor->place_count + 1) * tile_items * WIDEST_BYTES;
-}
-
-static cpu_map_kernel *kernel_of(cpu_simd simd, const gpumat_map_step *steps,
-                                 const gpumat_map_step *step)
-{
-    const int dtype = gpumat_map_compares(step->op) ? steps[step->inputs[0]].dtype : step->dtype;
-    return cpu_map(simd)->by_op[step->op][dtype];
-}
-
-double cpu_interpreter_item_ns(const gpumat_map_descriptor *descriptor)
-{
-    const gpumat_map_step *steps = gpumat_map_steps(descriptor);
-    double ns = 0;
-    for (const gpumat_map_step *step = steps + descriptor->uniform_step_count;
-         step < steps + descriptor->step_count; step++)
-        ns += step->op < GPUMAT_MAP_POW ? 0.06 : step->dtype == GPUMAT_F32 ? 0.5 : 1.5;
-    return ns;
-}
-
-static cpu_move_kernel *mover(const cpu_interpreter *interpreter, const gpumat_map_step *step)
-{
-    return cpu_moves(interpreter->simd)->move[__builtin_ctz(step->item_bytes)];
-}
-
-static cpu_strides dense_strides(const gpumat_map_step *step, int64_t columns)
-{
-    return (cpu_strides){columns * step->item_bytes, step->item_bytes};
-}
-
-/* Whether a tile of an array is one run of the step's values. */
-static bool is_run(const cpu_map_cursor *cursor, const gpumat_map_step *step, int64_t rows,
-                   int64_t columns)
-{
-    return cursor->strides.column_bytes == step->item_bytes &&
-           (rows == 1 || cursor->strides.row_bytes == columns * step->item_bytes);
-}
-
-static const char *load(const cpu_interpreter *interpreter, const gpumat_map_step *step,
-                        char *place, int64_t rows, int64_t columns)
-{
-    const cpu_map_cursor *cursor = &interpreter->cursors[step->detail];
-    const char *data = cursor->data + step->part * step->item_bytes;
-    const int64_t count = rows * columns, padding = -count & (CPU_MAP_MULTIPLE - 1);
-    if (padding == 0 && !cursor->is_exposed && is_run(cursor, step, rows, columns)) {
-        for (int64_t at = 0; cursor->prefetches && at < count * step->item_bytes;
-             at += CPU_LINE_BYTES)
-            __builtin_prefetch((const char *)((uintptr_t)data + (uintptr_t)at + PREFETCH_BYTES));
-        return data;
-    }
-    mover(interpreter, step)(place, dense_strides(step, columns), data, cursor->strides, rows,
-                             columns);
-    if (padding > 0)
-        memset(place + count * step->item_bytes, 0, (size_t)(padding * step->item_bytes));
-    return place;
-}
-
-static void store(const cpu_interpreter *interpreter, const gpumat_map_step *step,
-                  const char *values, int64_t rows, int64_t columns)
-{
-    const cpu_map_cursor *cursor = &interpreter->cursors[step->detail];
-    char *data = cursor->data + step->part * step->item_bytes;
-    const cpu_strides from = dense_strides(step, columns);
-    if (is_run(cursor, step, rows, columns)) columns *= rows, rows = 1;
-    if (!cursor->streams || cursor->strides.column_bytes != step->item_bytes) {
-        mover(interpreter, step)(data, cursor->strides, values, from, rows, columns);
-        return;
-    }
-    for (int64_t row = 0; row < rows; row++)
-        cpu_moves(interpreter->simd)
-            ->stream(data + row * cursor->strides.row_bytes, values + row * from.row_bytes,
-                     columns * step->item_bytes);
-}
-
-static void count_up(const cpu_map_cursor *cursor, int64_t *out, int64_t rows, int64_t columns)
-{
-    const int64_t stride = cursor->strides.column_bytes;
-    for (int64_t row = 0; row < rows; row++) {
-        const int64_t first = cursor->index + row * cursor->strides.row_bytes;
-        for (int64_t column = 0; column < columns; column++) *out++ = first + column * stride;
-    }
-    for (int64_t i = rows * columns; i % CPU_MAP_MULTIPLE != 0; i++) *out++ = 0;
-}
-
-/* Stages alternate between two places, and end in the step's own. */
-static void cast(const cpu_interpreter *interpreter, const slot *own, const char *values,
-                 int64_t count)
-{
-    for (int i = 0; i < own->stage_count; i++) {
-        char *made = (own->stage_count - i) % 2 == 1 ? own->place : interpreter->spare;
-        own->stages[i](made, values, NULL, count);
-        values = made;
+    for (const cpu_instruction *own = first; own < end; own++) {
+        char *out = registers[own->result];
+        if (own->kernel)
+            own->kernel(out, registers[own->inputs[0]], registers[own->inputs[1]],
+                        registers[own->inputs[2]], count);
+        else
+            own->cast(out, registers[own->inputs[0]], NULL, count);
     }
 }
 
-static void run_steps(cpu_interpreter *interpreter, uint32_t begin, uint32_t end, int64_t rows,
-                      int64_t columns)
+/* Lays out the memory, and runs the instructions that are the same for every element. */
+static interpreter start(const cpu_program *program, const cpu_tiles *tiles, char *memory)
 {
-    const gpumat_map_descriptor *descriptor = interpreter->descriptor;
-    const int64_t count = (rows * columns + CPU_MAP_MULTIPLE - 1) & -CPU_MAP_MULTIPLE;
-    slot *slots = interpreter->slots;
-    for (uint32_t i = begin; i < end; i++) {
-        const gpumat_map_step *step = &gpumat_map_steps(descriptor)[i];
-        slot *own = &slots[i];
-        const char *a = slots[step->inputs[0]].values, *b = slots[step->inputs[1]].values;
-        if (own->kernel) {
-            own->kernel(own->place, a, b, slots[step->inputs[2]].values, count);
-            continue;
-        }
-        switch (step->op) {
-        case GPUMAT_MAP_CONSTANT:
-        case GPUMAT_MAP_SCALAR:
-            cpu_moves(interpreter->simd)
-                ->fill[__builtin_ctz(step->item_bytes)](
-                    own->place,
-                    step->op == GPUMAT_MAP_CONSTANT
-                        ? (const char *)&step->detail
-                        : (const char *)descriptor + descriptor->scalars_at + step->detail,
-                    NULL, count);
-            break;
-        case GPUMAT_MAP_LOAD:
-            own->values = load(interpreter, step, own->place, rows, columns);
-            break;
-        case GPUMAT_MAP_STORE: store(interpreter, step, a, rows, columns); break;
-        case GPUMAT_MAP_INDEX:
-            count_up(&interpreter->cursors[step->detail], (int64_t *)own->place, rows, columns);
-            break;
-        case GPUMAT_MAP_CAST: cast(interpreter, own, a, count); break;
-        default: break; /* the others have kernels */
-        }
+    const cpu_device *device = tiles->loop->device;
+    /* A kernel on complex numbers counts in vectors of their parts. */
+    const int64_t multiple = CPU_MAP_MULTIPLE_BYTES / cpu_min(program->narrowest_bytes, 4);
+    const bool prefetches = program->place_count > 0 && tiles->loop_bytes > device->cached_bytes;
+    int64_t items = (prefetches ? FETCHED_BLOCK_BYTES : BLOCK_BYTES) / program->widest_bytes;
+    while (items > LEAST_ITEMS &&
+           program->place_count * items * program->widest_bytes > PLACES_BYTES)
+        items /= 2;
+    items = cpu_min(items, (tiles->items + multiple - 1) & -multiple);
+
+    const int64_t place_bytes =
+        (items * program->widest_bytes + CPU_LINE_BYTES - 1) & -CPU_LINE_BYTES;
+    char *places = memory + program->operand_count * LEAST_ITEMS * 16;
+    char **registers = (char **)(places + program->place_count * place_bytes);
+    registers[0] = NULL; /* which stands for the inputs that an instruction lacks */
+    for (uint32_t i = 0; i < program->place_count; i++)
+        registers[program->operand_count + i] = places + i * place_bytes;
+
+    for (const cpu_instruction *own = program->instructions;
+         own < program->instructions + program->uniform_count; own++) {
+        if (own->input_count > 0)
+            execute(own, own + 1, registers, items);
+        else
+            cpu_moves(device->simd)
+                ->fill[__builtin_ctz(own->item_bytes)](registers[own->result], &own->bits, NULL,
+                                                       items);
+    }
+    return (interpreter){.program = program,
+                         .multiple = multiple,
+                         .block_items = program->place_count > 0 ? items : tiles->items,
+                         .prefetched = prefetches ? ~tiles->buffered : 0,
+                         .pads = memory,
+                         .registers = registers};
+}
+
+static void prefetch(const interpreter *in, int64_t at, int64_t count)
+{
+    for (uint32_t i = 0; i < in->program->operand_count; i++) {
+        const int64_t bytes = in->program->item_bytes[i];
+        if (in->prefetched >> i & 1)
+            cpu_prefetch((uintptr_t)in->registers[i] + (uintptr_t)(PREFETCH_BYTES + at * bytes),
+                         count * bytes);
     }
 }
 
-void cpu_interpreter_start(cpu_interpreter *interpreter, cpu_simd simd,
-                           const gpumat_map_descriptor *descriptor, int64_t tile_items,
-                           char *memory)
+/* Memory works best if it is asked for a little at a time, while the processor is busy too. */
+static void execute_prefetching(const interpreter *in, const cpu_instruction *own, int64_t count)
 {
-    const gpumat_map_step *steps = gpumat_map_steps(descriptor);
-    interpreter->simd = simd;
-    interpreter->descriptor = descriptor;
-    interpreter->slots = (slot *)memory;
-    interpreter->spare = memory + slots_bytes(descriptor);
-    for (uint32_t i = 0; i < descriptor->step_count; i++) {
-        const gpumat_map_step *step = &steps[i];
-        slot *own = &interpreter->slots[i];
-        own->values = own->place =
-            interpreter->spare + (step->place + 1) * tile_items * WIDEST_BYTES;
-        own->kernel = kernel_of(simd, steps, step);
-        if (step->op == GPUMAT_MAP_CAST)
-            own->stage_count =
-                cpu_casts(simd)->find(steps[step->inputs[0]].dtype, step->dtype, own->stages);
+    char *const *registers = in->registers;
+    for (int64_t at = 0; at < count; at += LEAST_ITEMS) {
+        const int64_t items = cpu_min(LEAST_ITEMS, count - at), bytes = at * own->item_bytes;
+        prefetch(in, at, items);
+        own->kernel(registers[own->result] + bytes, registers[own->inputs[0]] + bytes,
+                    registers[own->inputs[1]] + bytes, NULL, items);
     }
-    run_steps(interpreter, 0, descriptor->uniform_step_count, 1, tile_items);
 }
 
-void cpu_interpreter_run(cpu_interpreter *interpreter, int64_t rows, int64_t columns)
+static void run_block(const interpreter *in, int64_t count)
 {
-    const gpumat_map_descriptor *descriptor = interpreter->descriptor;
-    run_steps(interpreter, descriptor->uniform_step_count, descriptor->step_count, rows, columns);
+    const cpu_program *program = in->program;
+    const cpu_instruction *next = program->instructions + program->uniform_count;
+    if (in->prefetched && program->slow_one) {
+        execute(next, program->slow_one, in->registers, count);
+        execute_prefetching(in, program->slow_one, count);
+        next = program->slow_one + 1;
+    } else if (in->prefetched) {
+        prefetch(in, 0, count);
+    }
+    execute(next, program->instructions + program->count, in->registers, count);
+}
+
+/* Fewer elements than a kernel takes go by way of the pads. */
+static void run_tail(const interpreter *in, char *const *runs, int64_t at, int64_t count)
+{
+    const cpu_program *program = in->program;
+    for (uint32_t i = 0; i < program->operand_count; i++) {
+        const int64_t bytes = program->item_bytes[i];
+        char *pad = in->registers[i] = in->pads + i * LEAST_ITEMS * 16;
+        if (i < program->output_count) continue;
+        memset(pad, 0, (size_t)(in->multiple * bytes));
+        memcpy(pad, runs[i] + at * bytes, (size_t)(count * bytes));
+    }
+    run_block(in, in->multiple);
+    for (uint32_t i = 0; i < program->output_count; i++)
+        memcpy(runs[i] + at * program->item_bytes[i], in->registers[i],
+               (size_t)(count * program->item_bytes[i]));
+}
+
+static void run_tile(const interpreter *in, const cpu_tile_cursor *cursor, int64_t count)
+{
+    const cpu_program *program = in->program;
+    const int64_t whole = count & -in->multiple;
+    for (int64_t at = 0; at < whole; at += in->block_items) {
+        for (uint32_t i = 0; i < program->operand_count; i++)
+            in->registers[i] = cursor->runs[i] + at * program->item_bytes[i];
+        run_block(in, cpu_min(in->block_items, whole - at));
+    }
+    if (whole < count) run_tail(in, cursor->runs, whole, count - whole);
+}
+
+void cpu_interpret(const cpu_program *program, const cpu_tiles *tiles, int64_t begin, int64_t end,
+                   char *memory)
+{
+    const interpreter in = start(program, tiles, memory);
+    cpu_tile_cursor cursor;
+    cpu_tiles_begin(&cursor, tiles, begin, end);
+    for (int64_t count; (count = cpu_tiles_next(&cursor)) > 0;) run_tile(&in, &cursor, count);
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SMALLEST_TILE_ITEMS = 64 };
+_Static_assert((int)GPUMAT_MAP_MAX_WALKS <= (int)CPU_MAX_OPERANDS, "each walk is an operand");
 
 gpumat_status cpu_map_check(const gpumat_map_descriptor *descriptor, gpumat_error *error)
 {
@@ -19,18 +19,15 @@ gpumat_status cpu_map_check(const gpumat_map_descriptor *descriptor, gpumat_erro
                             "the map has a step or option that is newer than this plugin");
 }
 
-int64_t cpu_map_worker_bytes(const gpumat_map_descriptor *descriptor)
+static int64_t program_bytes(const gpumat_map_descriptor *descriptor)
 {
-    const int64_t bytes = cpu_interpreter_bytes(descriptor, SMALLEST_TILE_ITEMS);
-    return bytes > CPU_MAP_STACK_BYTES ? bytes : 0;
+    const int64_t bytes = cpu_program_bytes(descriptor);
+    return bytes > (int64_t)sizeof((cpu_map *)NULL)->memory ? bytes : 0;
 }
 
-int64_t cpu_map_tile_items(const gpumat_map_descriptor *descriptor, int64_t wanted)
+int64_t cpu_map_workspace_bytes(const gpumat_map_descriptor *descriptor, uint32_t threads)
 {
-    while (wanted > SMALLEST_TILE_ITEMS &&
-           cpu_interpreter_bytes(descriptor, wanted) > CPU_MAP_STACK_BYTES)
-        wanted /= 2;
-    return wanted;
+    return program_bytes(descriptor) + threads * cpu_interpreter_bytes(descriptor);
 }
 
 gpumat_status cpu_map_submit(const cpu_device *device, void *stream, const gpumat_route_call *call,
@@ -55,4 +52,32 @@ gpumat_status cpu_map_submit(const cpu_device *device, void *stream, const gpuma
     const gpumat_status status = cpu_stream_submit(stream, work, queued, bytes, error);
     free(queued);
     return status;
+}
+
+void cpu_map_begin(cpu_map *map, const cpu_map_job *job)
+{
+    const gpumat_map_descriptor *descriptor = map->descriptor =
+        job->descriptor ? job->descriptor : (const void *)(job + 1);
+    const int64_t bytes = program_bytes(descriptor);
+    cpu_program_make(&map->program, job->device->simd, descriptor,
+                     bytes > 0 ? job->workspace : map->memory);
+    map->interpreters = cpu_interpreter_bytes(descriptor) > 0 ? job->workspace + bytes : NULL;
+    for (uint32_t i = 0; i < descriptor->walk_count; i++) {
+        const gpumat_map_walk *walk = &gpumat_map_walks(descriptor)[i];
+        cpu_operand *operand = &map->operands[i];
+        operand->item_bytes = map->program.item_bytes[i];
+        operand->data = i < descriptor->array_count ? job->operands[i] : NULL;
+        operand->first = walk->first + map->program.offset_bytes[i];
+        memcpy(operand->stride_bytes, walk->stride, sizeof walk->stride);
+    }
+}
+
+void cpu_map_run(const cpu_map *map, const cpu_tiles *tiles, int64_t begin, int64_t end,
+                 uint32_t worker)
+{
+    _Alignas(CPU_LINE_BYTES) char stack[CPU_INTERPRETER_BYTES];
+    cpu_interpret(&map->program, tiles, begin, end,
+                  map->interpreters
+                      ? map->interpreters + worker * cpu_interpreter_bytes(map->descriptor)
+                      : stack);
 }

@@ -5,11 +5,6 @@
 #include "ops/map/interpreter.h"
 #include "stream.h"
 
-enum {
-    CPU_MAP_TILE_ITEMS = 256,
-    CPU_MAP_STACK_BYTES = 48 << 10 /* for an interpreter; one that needs more uses the workspace */
-};
-
 /* If it is queued, a copy of the descriptor follows it. */
 typedef struct cpu_map_job {
     const cpu_device *device;
@@ -18,22 +13,29 @@ typedef struct cpu_map_job {
     char *operands[GPUMAT_MAP_MAX_WALKS];
 } cpu_map_job;
 
-static inline const gpumat_map_descriptor *cpu_map_descriptor_of(const cpu_map_job *job)
-{
-    return job->descriptor ? job->descriptor : (const void *)(job + 1);
-}
-
 /* Declines what this plugin does not know. */
 gpumat_status cpu_map_check(const gpumat_map_descriptor *descriptor, gpumat_error *error);
 
-/* What each thread's interpreter takes from the workspace; 0 if its stack will do. */
-int64_t cpu_map_worker_bytes(const gpumat_map_descriptor *descriptor);
-
-/* The wanted size of a tile, a power of two, or as much of it as that memory has room for. */
-int64_t cpu_map_tile_items(const gpumat_map_descriptor *descriptor, int64_t wanted);
+/* The workspace holds the program and each thread's interpreter, if the stack has no room. */
+int64_t cpu_map_workspace_bytes(const gpumat_map_descriptor *descriptor, uint32_t threads);
 
 /* Has the stream call `work` with a cpu_map_job. */
 gpumat_status cpu_map_submit(const cpu_device *device, void *stream, const gpumat_route_call *call,
                              cpu_work *work, gpumat_error *error);
+
+/* A job that is running. */
+typedef struct cpu_map {
+    const gpumat_map_descriptor *descriptor;
+    cpu_program program;
+    char *interpreters; /* NULL if they are on the stack */
+    cpu_operand operands[GPUMAT_MAP_MAX_WALKS];
+    _Alignas(CPU_LINE_BYTES) char memory[16 << 10];
+} cpu_map;
+
+void cpu_map_begin(cpu_map *map, const cpu_map_job *job);
+
+/* Interprets tiles [begin, end) of a loop over its operands, or over a part of them. */
+void cpu_map_run(const cpu_map *map, const cpu_tiles *tiles, int64_t begin, int64_t end,
+                 uint32_t worker);
 
 #endif

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { CHUNK_BATCHES = 16, BATCH_NS = 500, STREAMED_BYTES = 16 << 20 };
+enum { CHUNK_BATCHES = 16, BATCH_NS = 500 };
 
 typedef struct random_job {
     const cpu_device *device;
@@ -23,7 +23,7 @@ static void draw_batches(void *context, int64_t begin, int64_t end, uint32_t wor
     (void)worker;
     const random_job *job = context;
     const cpu_simd simd = job->device->simd;
-    const bool streams = job->bytes >= STREAMED_BYTES;
+    const bool streams = cpu_should_stream(job->device, job->bytes);
     cpu_random_batch batch;
     for (int64_t index = begin; index < end; index++) {
         const int64_t first = index * CPU_RANDOM_BATCH_BLOCKS, at = first * job->block_bytes;

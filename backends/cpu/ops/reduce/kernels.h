@@ -1,4 +1,4 @@
-/* The inner kernels of reductions, for one working type. */
+/* The inner kernels of reductions, for one type. */
 #ifndef GPUMAT_CPU_REDUCE_KERNELS_H
 #define GPUMAT_CPU_REDUCE_KERNELS_H
 
@@ -6,27 +6,50 @@
 
 #include <gpumat/routes/fold.h>
 
+enum { CPU_MOST_TERMS = 1 << 15 }; /* of one result, so that 32 bits hold a sum of 16 */
+
 /* A matrix whose rows are contiguous, and which is not empty. */
 typedef struct cpu_block {
     const char *data;
     int64_t pitch_bytes, rows, columns;
 } cpu_block;
 
+/* Gives one result for each row, or each column. For a term that has no y, y is x. The results of
+ * two rows may take the place of either. */
+typedef void cpu_reduce_kernel(void *out, const cpu_block *x, const cpu_block *y,
+                               const gpumat_fold_method *method);
+
+/* u64 has only plain min and max. Narrower integers also have plain sums, which are i64. */
 typedef struct cpu_reduce_kernels {
-    /* These give one result for each row, or each column. */
-    void (*reduce_rows)(void *out, const cpu_block *block, const gpumat_fold_method *method);
-    void (*reduce_columns)(void *out, const cpu_block *block, const gpumat_fold_method *method);
-    /* For a term that has no y, y is x. The output may be either. */
-    void (*make_terms)(char *out, const char *x, const char *y, int64_t count,
-                       const gpumat_fold_method *method);
+    cpu_reduce_kernel *reduce_rows, *reduce_columns;
+
+    /* Whether min or max prefers a to b (1), b to a (-1) or neither (0). */
+    int (*compare)(const char *a, const char *b, const gpumat_fold_method *method);
+    /* The first position of a winner in a row, or of one in each of up to 127 rows' columns. */
+    int64_t (*locate_in_row)(const char *row, int64_t count, const char *winner,
+                             const gpumat_fold_method *method);
+    void (*locate_in_columns)(int64_t *out, const cpu_block *x, const char *winners,
+                              const gpumat_fold_method *method);
+
     /* Only for real floats: the product of some leading elements of a row, as a fraction and a
      * power of two. Returns their count, which is 0 unless all are normal numbers. */
     int64_t (*multiply_split)(const char *x, int64_t count, double *out_fraction,
                               int64_t *out_exponent);
 } cpu_reduce_kernels;
 
+CPU_DECLARE_KERNELS(cpu_reduce_kernels, cpu_reduce_i8)
+CPU_DECLARE_KERNELS(cpu_reduce_kernels, cpu_reduce_i16)
+CPU_DECLARE_KERNELS(cpu_reduce_kernels, cpu_reduce_i32)
+CPU_DECLARE_KERNELS(cpu_reduce_kernels, cpu_reduce_i64)
+CPU_DECLARE_KERNELS(cpu_reduce_kernels, cpu_reduce_u8)
+CPU_DECLARE_KERNELS(cpu_reduce_kernels, cpu_reduce_u16)
+CPU_DECLARE_KERNELS(cpu_reduce_kernels, cpu_reduce_u32)
+CPU_DECLARE_KERNELS(cpu_reduce_kernels, cpu_reduce_u64)
 CPU_DECLARE_KERNELS(cpu_reduce_kernels, cpu_reduce_f32)
 CPU_DECLARE_KERNELS(cpu_reduce_kernels, cpu_reduce_f64)
-CPU_DECLARE_KERNELS(cpu_reduce_kernels, cpu_reduce_i64)
+
+/* These have only sums and products. */
+CPU_DECLARE_KERNELS(cpu_reduce_kernels, cpu_reduce_complex64)
+CPU_DECLARE_KERNELS(cpu_reduce_kernels, cpu_reduce_complex128)
 
 #endif

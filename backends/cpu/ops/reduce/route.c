@@ -4,6 +4,8 @@
 #include "ops/reduce/route.h"
 
 #include "arithmetic.h"
+#include "common/item.h"
+#include "copy/kernels.h"
 #include "ops/reduce/scalar.h"
 #include "ops/reduce/wide.h"
 #include "pool.h"
@@ -13,13 +15,16 @@
 
 #include <string.h>
 
-enum { TASKS_PER_THREAD = 16, BUFFERS = 3, STRETCH = 128 };
+enum { TASKS_PER_THREAD = 16, BUFFERS = 3 };
 
 /* A slot holds a band's partials, then their indices if those are sought, and last the range flags
  * that making them raised. The workspace is the buffers and a stack of slots for each worker, and
  * then a slot for each piece of each band. */
 typedef struct reduction {
+    cpu_reduce_job job; /* the given one, or the same in a narrower type */
+    bool tests_results; /* they are still to be compared with 0 */
     cpu_tiling plan;
+    int64_t reach;               /* between the pieces that are being joined */
     int64_t pieces, piece_tiles; /* of a band, if there are too few of those to go round */
     int64_t values_bytes, slot_bytes, worker_bytes;
 } reduction;
@@ -29,27 +34,49 @@ typedef struct worker_buffers {
     char *stack;
 } worker_buffers;
 
-static reduction prepare(const cpu_reduce_job *job)
+/* The least or greatest of some integers is found in their own type. Any or all of them are nonzero
+ * if the greatest or least of their bits is. */
+static void narrow(reduction *r)
 {
-    reduction r = {.plan = cpu_tiling_plan(job, GPUMAT_OP_REDUCE), .piece_tiles = 1};
-    const cpu_tiling *plan = &r.plan;
+    static const gpumat_dtype bits[] = {
+        [1] = GPUMAT_U8, [2] = GPUMAT_U16, [4] = GPUMAT_U32, [8] = GPUMAT_U64};
+    gpumat_fold_method *method = &r->job.descriptor.method;
+    gpumat_dtype *input = &r->job.descriptor.dtype[GPUMAT_FOLD_INPUT];
+    if (method->join < GPUMAT_JOIN_MIN || gpumat_dtype_is_inexact(*input) || r->job.source) return;
+    r->tests_results = method->term == GPUMAT_TERM_NONZERO;
+    if (r->tests_results) {
+        method->term = GPUMAT_TERM_PLAIN;
+        *input = bits[dtype_bytes(*input)];
+    }
+    if (r->tests_results ||
+        (method->term == GPUMAT_TERM_PLAIN && !gpumat_dtype_is_inexact(method->work_dtype)))
+        method->work_dtype = *input;
+}
+
+static void prepare(reduction *r, const cpu_reduce_job *job)
+{
+    r->job = *job;
+    r->tests_results = false;
+    narrow(r);
+    r->plan = cpu_tiling_plan(&r->job, GPUMAT_OP_REDUCE);
+    const cpu_tiling *plan = &r->plan;
     const int64_t wanted =
         plan->threads == 1 ? 1 : cpu_divide_up(TASKS_PER_THREAD * plan->threads, plan->bands);
     int64_t slots = 2;
-    for (; r.piece_tiles * wanted < plan->tiles; r.piece_tiles *= 2) slots++;
-    r.pieces = cpu_divide_up(plan->tiles, r.piece_tiles);
-    r.values_bytes = cpu_round_up(plan->width * plan->item_bytes, CPU_LINE_BYTES);
-    r.slot_bytes = r.values_bytes;
+    for (r->piece_tiles = 1; r->piece_tiles * wanted < plan->tiles; r->piece_tiles *= 2) slots++;
+    r->pieces = cpu_divide_up(plan->tiles, r->piece_tiles);
+    r->values_bytes = cpu_round_up(plan->width * plan->item_bytes, CPU_LINE_BYTES);
+    r->slot_bytes = r->values_bytes;
     if (plan->method->finds_index)
-        r.slot_bytes += cpu_round_up(plan->width * (int64_t)sizeof(int64_t), CPU_LINE_BYTES);
-    r.slot_bytes += CPU_LINE_BYTES;
-    r.worker_bytes = BUFFERS * plan->buffer_bytes + slots * r.slot_bytes;
-    return r;
+        r->slot_bytes += cpu_round_up(plan->width * (int64_t)sizeof(int64_t), CPU_LINE_BYTES);
+    r->slot_bytes += CPU_LINE_BYTES;
+    r->worker_bytes = BUFFERS * plan->buffer_bytes + slots * r->slot_bytes;
 }
 
 uint64_t cpu_reduce_workspace_bytes(const cpu_reduce_job *job)
 {
-    const reduction r = prepare(job);
+    reduction r;
+    prepare(&r, job);
     const int64_t shared_slots = r.pieces > 1 ? r.plan.bands * r.pieces : 0;
     return (uint64_t)(r.plan.threads * r.worker_bytes + shared_slots * r.slot_bytes);
 }
@@ -82,23 +109,38 @@ static int64_t lines_of(const cpu_tiling *plan, const cpu_tile *tile)
     return plan->is_along ? tile->rows : tile->columns;
 }
 
-/* Leaves the tile's partials in the slot, and returns its terms. */
+/* Reduces runs of short rows as long ones, and then the few short rows that those give. */
+static void reduce_wrapped(const cpu_tiling *plan, cpu_block x, cpu_block y, char *slot,
+                           char *spare)
+{
+    const int64_t whole = x.rows / plan->wrap * plan->wrap;
+    cpu_block partials = {spare, x.columns * plan->item_bytes, plan->wrap, x.columns};
+    cpu_block long_x = {x.data, plan->wrap * x.pitch_bytes, x.rows / plan->wrap,
+                        plan->wrap * x.columns};
+    cpu_block long_y = long_x;
+    long_y.data = y.data;
+    plan->term_kernels->reduce_columns(spare, &long_x, &long_y, plan->method);
+    if (whole < x.rows) {
+        x.data += whole * x.pitch_bytes, y.data += whole * y.pitch_bytes;
+        x.rows -= whole;
+        plan->term_kernels->reduce_columns(spare + partials.rows++ * partials.pitch_bytes, &x, &y,
+                                           plan->method);
+    }
+    plan->kernels->reduce_columns(slot, &partials, &partials, &plan->joining);
+}
+
+/* Leaves the tile's partials in the slot, and returns its elements. */
 static cpu_block reduce_tile(const cpu_tiling *plan, const worker_buffers *w, const cpu_tile *tile,
                              char *slot)
 {
     cpu_block x, y;
     cpu_tiling_load_inputs(plan, &w->tiles, tile, &x, &y);
-    if (plan->method->term != GPUMAT_TERM_PLAIN) {
-        const cpu_block buffered = {w->tiles.input, tile->columns * plan->item_bytes, tile->rows,
-                                    tile->columns};
-        for (int64_t row = 0; row < tile->rows; row++)
-            plan->kernels->make_terms(w->tiles.input + row * buffered.pitch_bytes,
-                                      x.data + row * x.pitch_bytes, y.data + row * y.pitch_bytes,
-                                      tile->columns, plan->method);
-        x = buffered;
-    }
-    (plan->is_along ? plan->kernels->reduce_rows : plan->kernels->reduce_columns)(slot, &x,
-                                                                                  plan->method);
+    if (plan->is_along)
+        plan->term_kernels->reduce_rows(slot, &x, &y, plan->method);
+    else if (plan->wrap > 1 && x.rows >= plan->wrap)
+        reduce_wrapped(plan, x, y, slot, w->tiles.spare);
+    else
+        plan->term_kernels->reduce_columns(slot, &x, &y, plan->method);
     return x;
 }
 
@@ -120,48 +162,39 @@ static void reduce_tiles(const reduction *r, const worker_buffers *w, int64_t ba
     }
 }
 
-/* A line's first winner within a tile. Along a row, vectors rule out the stretches before it. */
-static int64_t locate(const cpu_tiling *plan, const cpu_block *terms, int64_t line,
-                      const char *winner)
-{
-    const int64_t bytes = plan->item_bytes;
-    if (!plan->is_along)
-        return cpu_reduce_locate(winner, terms->data + line * bytes, terms->pitch_bytes,
-                                 plan->method);
-    const char *row = terms->data + line * terms->pitch_bytes;
-    int64_t first = 0;
-    for (; first + STRETCH < terms->columns; first += STRETCH) {
-        _Alignas(CPU_WIDEST_ITEM_BYTES) char best[CPU_WIDEST_ITEM_BYTES];
-        plan->kernels->reduce_rows(best, &(cpu_block){row + first * bytes, 0, 1, STRETCH},
-                                   plan->method);
-        if (cpu_reduce_compare(best, winner, plan->method) == 0) break;
-    }
-    return first + cpu_reduce_locate(winner, row + first * bytes, bytes, plan->method);
-}
-
-/* Keeps the winners so far at the foot of the stack. A tile is searched only if it can win. */
+/* Keeps the winners so far at the foot of the stack. A row is searched only if it can win. */
 static void search_tiles(const reduction *r, const worker_buffers *w, int64_t band, int64_t begin,
                          int64_t end)
 {
     const cpu_tiling *plan = &r->plan;
+    const cpu_reduce_kernels *kernels = plan->kernels;
     const int64_t bytes = plan->item_bytes;
-    char *best = w->stack, *found = best + r->slot_bytes;
+    char *best = w->stack;
     int64_t *indices = indices_in(r, best);
     for (int64_t position = begin; position < end; position++) {
+        char *found = position == begin ? best : best + r->slot_bytes;
+        int64_t *places = indices_in(r, found);
         const cpu_tile tile = cpu_tiling_tile(plan, band, position);
-        const cpu_block terms = reduce_tile(plan, w, &tile, found);
+        const cpu_block x = reduce_tile(plan, w, &tile, found);
         const cpu_tile_steps steps = cpu_tiling_steps(plan, GPUMAT_FOLD_INDEX, &tile);
+        if (!plan->is_along) {
+            kernels->locate_in_columns(places, &x, found, plan->method);
+            for (int64_t line = 0; line < tile.columns; line++)
+                places[line] = steps.first + places[line] * steps.row;
+            if (found == best) continue;
+        }
         for (int64_t line = 0; line < lines_of(plan, &tile); line++) {
             const char *winner = found + line * bytes;
-            const int order = position == begin
-                                  ? 1
-                                  : cpu_reduce_compare(winner, best + line * bytes, plan->method);
+            const int order =
+                found == best ? 1 : kernels->compare(winner, best + line * bytes, plan->method);
             if (order < 0 || (order == 0 && indices[line] < steps.first)) continue;
-            const int64_t place = locate(plan, &terms, line, winner);
-            const int64_t index = steps.first + place * (plan->is_along ? steps.column : steps.row);
-            if (order == 0 && indices[line] < index) continue;
+            if (plan->is_along)
+                places[line] = steps.first + steps.column * kernels->locate_in_row(
+                                                                x.data + line * x.pitch_bytes,
+                                                                x.columns, winner, plan->method);
+            if (found == best || (order == 0 && indices[line] < places[line])) continue;
             memcpy(best + line * bytes, winner, (size_t)bytes);
-            indices[line] = index;
+            indices[line] = places[line];
         }
     }
 }
@@ -178,7 +211,7 @@ static void join_slots(const reduction *r, char *slot, char *later, int64_t line
     int64_t *indices = indices_in(r, slot);
     for (int64_t line = 0; line < lines; line++) {
         const int order =
-            cpu_reduce_compare(later + line * bytes, slot + line * bytes, r->plan.method);
+            r->plan.kernels->compare(later + line * bytes, slot + line * bytes, r->plan.method);
         if (order < 0 || (order == 0 && indices[line] < later_indices[line])) continue;
         memcpy(slot + line * bytes, later + line * bytes, (size_t)bytes);
         indices[line] = later_indices[line];
@@ -202,11 +235,18 @@ static void deliver(const reduction *r, const worker_buffers *w, int64_t band, c
     const cpu_tile results = results_of(plan, band);
     cpu_reduce_finish(slot, results.columns, plan->method);
     cpu_reduce_mend(plan, &w->tiles, &results, *range_flags_in(r, slot), slot);
-    if (plan->method->finds_index)
-        cpu_tiling_store(plan, &results, (const char *)indices_in(r, slot), GPUMAT_I64,
-                         w->tiles.spare);
-    else
-        cpu_tiling_store(plan, &results, slot, plan->method->work_dtype, w->tiles.spare);
+    gpumat_dtype dtype = plan->method->work_dtype;
+    if (plan->method->finds_index) {
+        slot = (char *)indices_in(r, slot);
+        dtype = GPUMAT_I64;
+    } else if (r->tests_results) {
+        cpu_row_kernel *stages[CPU_MAX_STAGES];
+        cpu_casts(r->job.device->simd)->find(dtype, GPUMAT_BOOL, stages);
+        stages[0](w->tiles.input, slot, NULL, results.columns);
+        slot = w->tiles.input;
+        dtype = GPUMAT_BOOL;
+    }
+    cpu_tiling_store(plan, &results, slot, dtype, w->tiles.spare);
 }
 
 static void run_pieces(void *context, int64_t begin, int64_t end, uint32_t worker)
@@ -227,22 +267,33 @@ static void run_pieces(void *context, int64_t begin, int64_t end, uint32_t worke
     }
 }
 
+/* Joins each pair of subtrees of one level, and delivers the roots. */
+static void join_pairs(void *context, int64_t begin, int64_t end, uint32_t worker)
+{
+    const reduction *r = context;
+    const worker_buffers w = buffers_of(r, worker);
+    const int64_t pairs = cpu_divide_up(r->pieces - r->reach, 2 * r->reach);
+    for (int64_t task = begin; task < end; task++) {
+        const int64_t band = task / pairs, piece = task % pairs * 2 * r->reach;
+        char *slot = piece_slot(r, band, piece);
+        join_slots(r, slot, piece_slot(r, band, piece + r->reach),
+                   results_of(&r->plan, band).columns);
+        if (2 * r->reach >= r->pieces) deliver(r, &w, band, slot);
+    }
+}
+
 void cpu_reduce(const cpu_reduce_job *job)
 {
-    reduction r = prepare(job);
+    reduction r;
+    prepare(&r, job);
     const uint32_t callers_flags = cpu_swap_range_flags(0);
     const int64_t tasks = r.plan.bands * r.pieces;
     cpu_parallel_for(r.plan.threads, tasks,
                      cpu_divide_up(tasks, 2 * TASKS_PER_THREAD * r.plan.threads), run_pieces, &r);
-
-    const worker_buffers w = buffers_of(&r, 0);
-    for (int64_t band = 0; r.pieces > 1 && band < r.plan.bands; band++) {
-        const int64_t lines = results_of(&r.plan, band).columns;
-        for (int64_t reach = 1; reach < r.pieces; reach *= 2)
-            for (int64_t piece = 0; piece + reach < r.pieces; piece += 2 * reach)
-                join_slots(&r, piece_slot(&r, band, piece), piece_slot(&r, band, piece + reach),
-                           lines);
-        deliver(&r, &w, band, piece_slot(&r, band, 0));
+    for (r.reach = 1; r.reach < r.pieces; r.reach *= 2) {
+        const int64_t joins = r.plan.bands * cpu_divide_up(r.pieces - r.reach, 2 * r.reach);
+        cpu_parallel_for(cpu_threads_for(r.plan.threads, (double)(joins * r.slot_bytes) / 16),
+                         joins, 1, join_pairs, &r);
     }
     cpu_swap_range_flags(callers_flags);
 }
@@ -252,25 +303,12 @@ static void run_job(void *job)
     cpu_reduce(job);
 }
 
-static gpumat_status run(void *device, void *stream, void *state, const gpumat_route_call *call,
-                         gpumat_error *error)
-{
-    (void)state;
-    return cpu_reduce_submit(device, stream, call, run_job, error);
-}
-
 static gpumat_status plan_reduce(const cpu_device *device, gpumat_op op, const void *descriptor,
                                  gpumat_route *route, gpumat_error *error)
 {
     (void)op;
-    const gpumat_fold_descriptor *known = descriptor;
-    const gpumat_status status = cpu_reduce_check(known, error);
-    if (status != GPUMAT_OK) return status;
-    route->name = "simd";
-    route->workspace_bytes =
-        cpu_reduce_workspace_bytes(&(cpu_reduce_job){.device = device, .descriptor = *known});
-    route->run = run;
-    return GPUMAT_OK;
+    static const cpu_fold_route fold = {cpu_reduce_workspace_bytes, run_job};
+    return cpu_fold_plan(&fold, device, descriptor, route, error);
 }
 
 CPU_REGISTER(plan_reduce, GPUMAT_OP_REDUCE)

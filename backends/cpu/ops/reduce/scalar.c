@@ -74,85 +74,94 @@ SPECIALISED number joined(number a, number b, gpumat_join join, gpumat_dtype dty
 }
 
 /* These end in a call whose last argument is the type, as a constant. */
-#define FOR_PLAIN_TYPE(dtype, function, ...)                                                       \
-    ((dtype) == GPUMAT_U64         ? function(__VA_ARGS__, GPUMAT_U64)                             \
-     : (dtype) == GPUMAT_COMPLEX64 ? function(__VA_ARGS__, GPUMAT_COMPLEX64)                       \
-                                   : function(__VA_ARGS__, GPUMAT_COMPLEX128))
+#define FOR_COMPLEX_TYPE(dtype, function, ...)                                                     \
+    ((dtype) == GPUMAT_COMPLEX64 ? function(__VA_ARGS__, GPUMAT_COMPLEX64)                         \
+                                 : function(__VA_ARGS__, GPUMAT_COMPLEX128))
 #define FOR_TYPE(dtype, function, ...)                                                             \
     ((dtype) == GPUMAT_F32   ? function(__VA_ARGS__, GPUMAT_F32)                                   \
      : (dtype) == GPUMAT_F64 ? function(__VA_ARGS__, GPUMAT_F64)                                   \
      : (dtype) == GPUMAT_I64 ? function(__VA_ARGS__, GPUMAT_I64)                                   \
-                             : FOR_PLAIN_TYPE(dtype, function, __VA_ARGS__))
+     : (dtype) == GPUMAT_U64 ? function(__VA_ARGS__, GPUMAT_U64)                                   \
+                             : FOR_COMPLEX_TYPE(dtype, function, __VA_ARGS__))
 
-/* ---- Reducing ---- */
+/* ---- The order of complex numbers ---- */
 
-SPECIALISED void reduce_in_turn(char *out, const char *from, int64_t step_bytes, int64_t count,
-                                gpumat_join join, gpumat_dtype dtype)
+SPECIALISED number term_at(const char *from, gpumat_term term, gpumat_dtype dtype)
 {
-    number result = load(from, dtype);
-    for (int64_t i = 1; i < count; i++)
-        result = joined(result, load(from + i * step_bytes, dtype), join, dtype);
-    store(out, result, dtype);
+    const number x = load(from, dtype);
+    const bool truth = x.re32 != 0 || x.im32 != 0 || x.re64 != 0 || x.im64 != 0;
+    return term == GPUMAT_TERM_NONZERO ? (number){0, truth, 0, truth, 0} : x;
 }
 
-static void reduce_pairwise(char *out, const char *from, int64_t step_bytes, int64_t count,
-                            const gpumat_fold_method *method)
+SPECIALISED void reduce_line(char *out, const char *from, int64_t step_bytes, int64_t count,
+                             gpumat_fold_method method, gpumat_dtype dtype)
 {
-    if (count <= 32) {
-        FOR_PLAIN_TYPE(method->work_dtype, reduce_in_turn, out, from, step_bytes, count,
-                       method->join);
-        return;
+    number best = term_at(from, method.term, dtype);
+    for (int64_t i = 1; i < count; i++) {
+        const number x = term_at(from + i * step_bytes, method.term, dtype);
+        if (beats(x, best, method.join, dtype)) best = x;
     }
-    _Alignas(16) char halves[2][16];
-    reduce_pairwise(halves[0], from, step_bytes, count / 2, method);
-    reduce_pairwise(halves[1], from + count / 2 * step_bytes, step_bytes, count - count / 2,
-                    method);
-    reduce_pairwise(out, halves[0], sizeof halves[0], 2, method);
+    store(out, best, dtype);
 }
 
-static void reduce_rows(void *out, const cpu_block *block, const gpumat_fold_method *method)
+static void reduce_rows(void *out, const cpu_block *x, const cpu_block *y,
+                        const gpumat_fold_method *method)
+{
+    (void)y;
+    const int64_t bytes = dtype_bytes(method->work_dtype);
+    for (int64_t row = 0; row < x->rows; row++)
+        FOR_COMPLEX_TYPE(method->work_dtype, reduce_line, (char *)out + row * bytes,
+                         x->data + row * x->pitch_bytes, bytes, x->columns, *method);
+}
+
+static void reduce_columns(void *out, const cpu_block *x, const cpu_block *y,
+                           const gpumat_fold_method *method)
+{
+    (void)y;
+    const int64_t bytes = dtype_bytes(method->work_dtype);
+    for (int64_t at = 0; at < x->columns * bytes; at += bytes)
+        FOR_COMPLEX_TYPE(method->work_dtype, reduce_line, (char *)out + at, x->data + at,
+                         x->pitch_bytes, x->rows, *method);
+}
+
+SPECIALISED int compare_as(const char *a, const char *b, gpumat_join join, gpumat_dtype dtype)
+{
+    const number x = load(a, dtype), y = load(b, dtype);
+    return beats(x, y, join, dtype) - beats(y, x, join, dtype);
+}
+
+static int compare(const char *a, const char *b, const gpumat_fold_method *method)
+{
+    return FOR_COMPLEX_TYPE(method->work_dtype, compare_as, a, b, method->join);
+}
+
+static int64_t locate(const char *elements, int64_t step_bytes, const char *winner,
+                      const gpumat_fold_method *method)
+{
+    int64_t position = 0;
+    while (compare(winner, elements + position * step_bytes, method) > 0) position++;
+    return position;
+}
+
+static int64_t locate_in_row(const char *row, int64_t count, const char *winner,
+                             const gpumat_fold_method *method)
+{
+    (void)count;
+    return locate(row, dtype_bytes(method->work_dtype), winner, method);
+}
+
+static void locate_in_columns(int64_t *out, const cpu_block *x, const char *winners,
+                              const gpumat_fold_method *method)
 {
     const int64_t bytes = dtype_bytes(method->work_dtype);
-    for (int64_t row = 0; row < block->rows; row++)
-        reduce_pairwise((char *)out + row * bytes, block->data + row * block->pitch_bytes, bytes,
-                        block->columns, method);
+    for (int64_t i = 0; i < x->columns; i++)
+        out[i] = locate(x->data + i * bytes, x->pitch_bytes, winners + i * bytes, method);
 }
 
-static void reduce_columns(void *out, const cpu_block *block, const gpumat_fold_method *method)
-{
-    const int64_t bytes = dtype_bytes(method->work_dtype);
-    for (int64_t at = 0; at < block->columns * bytes; at += bytes)
-        reduce_pairwise((char *)out + at, block->data + at, block->pitch_bytes, block->rows,
-                        method);
-}
+const cpu_reduce_kernels cpu_reduce_complex_order = {reduce_rows,   reduce_columns,    compare,
+                                                     locate_in_row, locate_in_columns, NULL};
 
-SPECIALISED number term_of(number x, number y, gpumat_term term, gpumat_dtype dtype)
-{
-    if (term == GPUMAT_TERM_PRODUCT) return multiply(x, y, dtype);
-    if (term == GPUMAT_TERM_NONZERO) {
-        const bool truth = x.bits != 0 || x.re32 != 0 || x.im32 != 0 || x.re64 != 0 || x.im64 != 0;
-        return (number){truth, truth, 0, truth, 0};
-    }
-    if (term == GPUMAT_TERM_DISTANCE)
-        x = (number){0, x.re32 - y.re32, x.im32 - y.im32, x.re64 - y.re64, x.im64 - y.im64};
-    return (number){0, x.re32 * x.re32 + x.im32 * x.im32, 0, x.re64 * x.re64 + x.im64 * x.im64, 0};
-}
-
-SPECIALISED void terms_as(char *out, const char *x, const char *y, int64_t count, gpumat_term term,
-                          gpumat_dtype dtype)
-{
-    const int64_t bytes = dtype_bytes(dtype);
-    for (int64_t at = 0; at < count * bytes; at += bytes)
-        store(out + at, term_of(load(x + at, dtype), load(y + at, dtype), term, dtype), dtype);
-}
-
-static void make_terms(char *out, const char *x, const char *y, int64_t count,
-                       const gpumat_fold_method *method)
-{
-    FOR_PLAIN_TYPE(method->work_dtype, terms_as, out, x, y, count, method->term);
-}
-
-const cpu_reduce_kernels cpu_reduce_scalar = {reduce_rows, reduce_columns, make_terms, NULL};
+/* ---- Finishing ---- */
 
 static double finished(double part, const gpumat_fold_method *method)
 {
@@ -170,34 +179,6 @@ void cpu_reduce_finish(char *results, int64_t count, const gpumat_fold_method *m
             ((float *)results)[i] = (float)finished(((float *)results)[i], method);
         else
             ((double *)results)[i] = finished(((double *)results)[i], method);
-}
-
-/* ---- Finding indices ---- */
-
-SPECIALISED int compare_as(const char *a, const char *b, gpumat_join join, gpumat_dtype dtype)
-{
-    const number x = load(a, dtype), y = load(b, dtype);
-    return beats(x, y, join, dtype) - beats(y, x, join, dtype);
-}
-
-int cpu_reduce_compare(const char *a, const char *b, const gpumat_fold_method *method)
-{
-    return FOR_TYPE(method->work_dtype, compare_as, a, b, method->join);
-}
-
-SPECIALISED int64_t locate_as(const char *winner, const char *elements, int64_t step_bytes,
-                              gpumat_join join, gpumat_dtype dtype)
-{
-    const number best = load(winner, dtype);
-    int64_t position = 0;
-    while (beats(best, load(elements + position * step_bytes, dtype), join, dtype)) position++;
-    return position;
-}
-
-int64_t cpu_reduce_locate(const char *winner, const char *elements, int64_t step_bytes,
-                          const gpumat_fold_method *method)
-{
-    return FOR_TYPE(method->work_dtype, locate_as, winner, elements, step_bytes, method->join);
 }
 
 /* ---- Scanning ---- */

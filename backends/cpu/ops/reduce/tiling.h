@@ -32,13 +32,16 @@ typedef struct cpu_reduce_job {
 typedef struct cpu_tiling {
     const cpu_reduce_job *job;
     const gpumat_fold_method *method;
-    const cpu_reduce_kernels *kernels;
-    int64_t item_bytes; /* of the working type */
+    gpumat_fold_method joining; /* the same with plain terms, for partial results */
+    const cpu_reduce_kernels *kernels, *term_kernels;
+    gpumat_dtype term_dtype; /* that inputs are read as; narrower only in a sum of integers */
+    int64_t item_bytes, term_bytes; /* of the working type, and of that one */
     int32_t line_axis, run_axis;
     bool is_along; /* a tile's rows are the lines; otherwise its columns are */
     int64_t lines, length, width, depth; /* the extents of those two axes, and a tile's share */
-    int64_t bands, tiles;                /* in all, and of each band */
-    int64_t buffer_bytes;                /* enough for a tile of any type */
+    int64_t wrap; /* so many short rows, which follow one another in memory, are read as one */
+    int64_t bands, tiles; /* in all, and of each band */
+    int64_t buffer_bytes; /* enough for a tile of any type */
     uint32_t threads;
 } cpu_tiling;
 
@@ -56,7 +59,7 @@ cpu_tile_steps cpu_tiling_steps(const cpu_tiling *plan, int operand, const cpu_t
 /* Whether an operand's tiles can be worked on where they lie. */
 bool cpu_tiling_is_direct(const cpu_tiling *plan, int operand);
 
-/* A tile of an input in the working type: where it lies, or else in `buffer`. Here and below,
+/* A tile of an input in the type of the terms: where it lies, or else in `buffer`. Here and below,
  * `spare` is another buffer. */
 cpu_block cpu_tiling_load(const cpu_tiling *plan, int operand, const cpu_tile *tile, char *buffer,
                           char *spare);
@@ -83,8 +86,15 @@ void cpu_tiling_join(const cpu_tiling *plan, char *out, const char *a, const cha
 /* Declines what this plugin does not know. */
 gpumat_status cpu_reduce_check(const gpumat_fold_descriptor *descriptor, gpumat_error *error);
 
-/* Has the stream call `work` with a cpu_reduce_job. */
-gpumat_status cpu_reduce_submit(const cpu_device *device, void *stream,
-                                const gpumat_route_call *call, cpu_work *work, gpumat_error *error);
+/* A route whose work is given a cpu_reduce_job. */
+typedef struct cpu_fold_route {
+    uint64_t (*workspace_bytes)(const cpu_reduce_job *job);
+    cpu_work *work;
+} cpu_fold_route;
+
+/* The planner of such a route. */
+gpumat_status cpu_fold_plan(const cpu_fold_route *fold, const cpu_device *device,
+                            const gpumat_fold_descriptor *descriptor, gpumat_route *route,
+                            gpumat_error *error);
 
 #endif

@@ -14,9 +14,8 @@
 enum {
     BUFFERS = 4,
     SHORT_LINE = 16,
-    STRETCH = 256,            /* the rows of a sum across the lines between two settlings */
-    ROUND_TILES = 256,        /* the most */
-    STREAMED_BYTES = 16 << 20 /* a larger output would not stay in the cache, so it goes round it */
+    STRETCH = 256,    /* the rows of a sum across the lines between two settlings */
+    ROUND_TILES = 256 /* the most */
 };
 
 typedef struct scan {
@@ -46,7 +45,7 @@ static scan prepare(const cpu_reduce_job *job)
     s.streams = plan->is_along && plan->width == 1 &&
                 cpu_tiling_is_direct(plan, GPUMAT_FOLD_OUTPUT) &&
                 job->operands[GPUMAT_FOLD_OUTPUT] != job->operands[GPUMAT_FOLD_INPUT] &&
-                plan->bands * plan->length > STREAMED_BYTES / plan->item_bytes;
+                cpu_should_stream(job->device, 2 * plan->bands * plan->length * plan->item_bytes);
     return s;
 }
 
@@ -167,7 +166,7 @@ static void total_round(void *context, int64_t begin, int64_t end, uint32_t work
     for (int64_t i = begin; i < end; i++) {
         const cpu_tile tile = cpu_tiling_tile(&s->plan, s->band, s->first_tile + i);
         const cpu_block in = cpu_tiling_load(&s->plan, GPUMAT_FOLD_INPUT, &tile, w.values, w.spare);
-        s->plan.kernels->reduce_rows(carries_into(&s->plan, i + 1), &in, s->plan.method);
+        s->plan.kernels->reduce_rows(carries_into(&s->plan, i + 1), &in, &in, s->plan.method);
     }
 }
 
@@ -224,25 +223,12 @@ static void run_job(void *job)
                          scan_bands, &s);
 }
 
-static gpumat_status run(void *device, void *stream, void *state, const gpumat_route_call *call,
-                         gpumat_error *error)
-{
-    (void)state;
-    return cpu_reduce_submit(device, stream, call, run_job, error);
-}
-
 static gpumat_status plan_scan(const cpu_device *device, gpumat_op op, const void *descriptor,
                                gpumat_route *route, gpumat_error *error)
 {
     (void)op;
-    const gpumat_fold_descriptor *known = descriptor;
-    const gpumat_status status = cpu_reduce_check(known, error);
-    if (status != GPUMAT_OK) return status;
-    route->name = "simd";
-    route->workspace_bytes =
-        workspace_bytes(&(cpu_reduce_job){.device = device, .descriptor = *known});
-    route->run = run;
-    return GPUMAT_OK;
+    static const cpu_fold_route fold = {workspace_bytes, run_job};
+    return cpu_fold_plan(&fold, device, descriptor, route, error);
 }
 
 CPU_REGISTER(plan_scan, GPUMAT_OP_SCAN)

@@ -1,32 +1,18 @@
 /* Philox4x32-10 and the distributions, as docs/random.md defines them. */
 #define REAL_BITS 32
 #include "ops/random/kernels.h"
+#include "simd/integers.h"
 #include "simd/math.h"
 #include "simd/real.h"
 
 #include <math.h>
 
 /* A lane holds a word in its low half, where the widening multiply looks; the rest is ignored. */
-typedef uint64_t pairs __attribute__((vector_size(VECTOR_BYTES)));
+typedef gm_vu64 pairs;
 
 enum { PAIRS = VECTOR_BYTES / 8, CHAINS = 2 }; /* chains hide each other's latency */
 
 _Static_assert(CPU_RANDOM_BLOCK_STEP % (PAIRS * CHAINS) == 0, "a step is whole vectors");
-
-SPECIALISED pairs multiply_words(pairs a, uint32_t factor)
-{
-#if defined(__AVX512F__) && VECTOR_BYTES == 64
-    return (pairs)_mm512_mul_epu32((__m512i)a, _mm512_set1_epi64(factor));
-#elif defined(__AVX2__) && VECTOR_BYTES == 32
-    return (pairs)_mm256_mul_epu32((__m256i)a, _mm256_set1_epi64x(factor));
-#elif defined(__x86_64__) && VECTOR_BYTES == 16
-    return (pairs)_mm_mul_epu32((__m128i)a, _mm_set1_epi64x(factor));
-#elif defined(__aarch64__) && VECTOR_BYTES == 16
-    return (pairs)vmull_n_u32(vmovn_u64((uint64x2_t)a), factor);
-#else
-    return (a & UINT32_MAX) * factor;
-#endif
-}
 
 SPECIALISED pairs join_words(pairs low, pairs high)
 {
@@ -35,8 +21,8 @@ SPECIALISED pairs join_words(pairs low, pairs high)
 
 SPECIALISED void philox_round(pairs words[4], uint64_t key0, uint64_t key1)
 {
-    const pairs product0 = multiply_words(words[0], 0xD2511F53);
-    const pairs product2 = multiply_words(words[2], 0xCD9E8D57);
+    const pairs product0 = multiply_words(words[0], (pairs){0} + 0xD2511F53);
+    const pairs product2 = multiply_words(words[2], (pairs){0} + 0xCD9E8D57);
     words[0] = product2 >> 32 ^ (words[1] ^ key0);
     words[1] = product2;
     words[2] = product0 >> 32 ^ (words[3] ^ key1);
@@ -156,12 +142,22 @@ static void normal_32(cpu_random_batch *batch, const gpumat_random_descriptor *d
 
 static void normal_64(cpu_random_batch *batch, const gpumat_random_descriptor *d, int64_t blocks)
 {
-    for (int64_t i = 0; i < 2 * blocks; i += 2) {
-        const double radius = sqrt(-2 * log((double)(batch->u64[i] >> 11 | 1) * 0x1p-53));
-        const double angle = 2 * M_PI * ((double)(batch->u64[i + 1] >> 11) * 0x1p-53 - 0.5);
-        batch->f64[i] = d->shift + d->scale * (radius * cos(angle));
-        batch->f64[i + 1] = d->shift + d->scale * (radius * sin(angle));
+    const double shift = d->shift, scale = d->scale;
+    _Alignas(VECTOR_BYTES) double x[CPU_RANDOM_BATCH_BLOCKS], y[CPU_RANDOM_BATCH_BLOCKS];
+    for (int64_t i = 0; i < blocks; i++) {
+        x[i] = (double)(int64_t)(batch->u64[2 * i] >> 11 | 1) * 0x1p-53;
+        y[i] = (double)(int64_t)(batch->u64[2 * i + 1] >> 11) * 0x1p-53 - 0.5;
     }
+    for (int64_t i = 0; i < blocks; i += PAIRS) {
+        const gm_vf64 p = (gm_vf64)load((char *)&x[i]), turns = (gm_vf64)load((char *)&y[i]);
+        const gm_vf64 radius = gm_vsqrt_f64(-2 * gm_vm_join_log_f64(gm_vm_split_normal_f64(p)));
+        const gm_vm_whole_f64 right_angles = gm_vm_nearest_f64(turns, 4);
+        const gm_vm_angle_f64 angle =
+            gm_vm_turn_f64((4 * turns - right_angles.value) * M_PI_2, right_angles.bits);
+        store((char *)&x[i], (vector)(shift + scale * (radius * angle.cos)));
+        store((char *)&y[i], (vector)(shift + scale * (radius * angle.sin)));
+    }
+    for (int64_t i = 0; i < blocks; i++) batch->f64[2 * i] = x[i], batch->f64[2 * i + 1] = y[i];
 }
 
 static void draw(cpu_random_batch *batch, const gpumat_random_descriptor *d, uint64_t position,

@@ -1,199 +1,200 @@
-/* The kernels of reductions, for a file that defines ITEM, an integer BITS of its size, the type
- * ARITHMETIC that adds and multiplies without overflow, and the table's NAME. */
-#include "ops/reduce/kernels.h"
-#include "simd/build.h"
+/* The kernels of reductions, for a file that defines the table's NAME, and the type PART of
+ * PART_BITS. A float has FRACTION_BITS, and is half an item if IS_COMPLEX. An integer has the
+ * X86_SUFFIX of its intrinsics, and i64 HAS_ARITHMETIC for u64 too. */
+#include "ops/reduce/simd/terms.h"
 
-typedef ITEM item;
-typedef ITEM vector __attribute__((vector_size(VECTOR_BYTES)));
-typedef BITS mask __attribute__((vector_size(VECTOR_BYTES)));
-typedef ARITHMETIC arithmetic __attribute__((vector_size(VECTOR_BYTES)));
+typedef struct recipe {
+    gpumat_join join;
+    gpumat_term term;
+} recipe;
 
-enum { ITEM_BYTES = sizeof(item), LANES = VECTOR_BYTES / ITEM_BYTES };
+/* A series of vectors of terms, of which so many bytes exist. */
+typedef struct source {
+    const char *x, *y;
+    int64_t x_step, y_step, bytes;
+} source;
 
-SPECIALISED vector load(const char *from)
+SPECIALISED vector load_some(const char *from, int64_t bytes)
 {
-    vector value;
-    memcpy(&value, from, sizeof value);
-    return value;
+    return (vector)load_up_to(from, bytes, ITEM_BYTES);
 }
 
-/* A number differs from itself only if it is NaN. */
-/* NOLINTBEGIN(misc-redundant-expression) */
-SPECIALISED item join_items(item a, item b, gpumat_join join)
+SPECIALISED source moved(source from, int64_t bytes)
 {
-    if (join == GPUMAT_JOIN_ADD) return (item)((ARITHMETIC)a + (ARITHMETIC)b);
-    if (join == GPUMAT_JOIN_MULTIPLY) return (item)((ARITHMETIC)a * (ARITHMETIC)b);
-    const item same = b;
-    return ((join == GPUMAT_JOIN_MIN ? b < a : b > a) | (b != same)) ? b : a;
+    from.x += bytes, from.y += bytes;
+    return from;
 }
 
-SPECIALISED vector join_vectors(vector a, vector b, gpumat_join join)
+SPECIALISED vector term_at(source from, int64_t i, recipe r)
 {
-    if (join == GPUMAT_JOIN_ADD) return (vector)((arithmetic)a + (arithmetic)b);
-    if (join == GPUMAT_JOIN_MULTIPLY) return (vector)((arithmetic)a * (arithmetic)b);
-    const vector same = b;
-    const mask takes_b = (mask)((join == GPUMAT_JOIN_MIN ? b < a : b > a) | (b != same));
-    return (vector)(((mask)b & takes_b) | ((mask)a & ~takes_b));
-}
-/* NOLINTEND(misc-redundant-expression) */
-
-SPECIALISED vector join_four(const char *from, int64_t step_bytes, gpumat_join join)
-{
-    return join_vectors(
-        join_vectors(load(from), load(from + step_bytes), join),
-        join_vectors(load(from + 2 * step_bytes), load(from + 3 * step_bytes), join), join);
+    const vector x = load_some(from.x + i * from.x_step, from.bytes);
+    return term_of(
+        x, r.term < GPUMAT_TERM_DISTANCE ? x : load_some(from.y + i * from.y_step, from.bytes),
+        r.term);
 }
 
-SPECIALISED vector join_eight(const char *from, int64_t step_bytes, gpumat_join join)
+SPECIALISED vector join_four(source from, int64_t i, recipe r)
 {
-    return join_vectors(join_four(from, step_bytes, join),
-                        join_four(from + 4 * step_bytes, step_bytes, join), join);
+    return joined(joined(term_at(from, i, r), term_at(from, i + 1, r), r.join),
+                  joined(term_at(from, i + 2, r), term_at(from, i + 3, r), r.join), r.join);
 }
 
-/* Joining eight at a time keeps the chain of roundings, and of latencies, short. */
-SPECIALISED vector reduce_vectors(const char *from, int64_t step_bytes, int64_t count,
-                                  gpumat_join join)
+SPECIALISED vector join_eight(source from, int64_t i, recipe r)
 {
-    int64_t done = count < 8 ? 1 : 8;
-    vector result = count < 8 ? load(from) : join_eight(from, step_bytes, join);
-    for (; done + 8 <= count; done += 8)
-        result = join_vectors(result, join_eight(from + done * step_bytes, step_bytes, join), join);
-    for (; done < count; done++)
-        result = join_vectors(result, load(from + done * step_bytes), join);
+    return joined(join_four(from, i, r), join_four(from, i + 4, r), r.join);
+}
+
+/* Joining four at a time keeps the chain of roundings, and of latencies, short. */
+SPECIALISED vector reduce_vectors(source from, int64_t count, recipe r)
+{
+    vector result = term_at(from, 0, r);
+    int64_t done = 1;
+    for (; done + 4 <= count; done += 4) result = joined(result, join_four(from, done, r), r.join);
+    for (; done < count; done++) result = joined(result, term_at(from, done, r), r.join);
     return result;
 }
 
-/* Reads a long row as eight streams, which keep more of memory's bandwidth busy than one does. */
-SPECIALISED vector reduce_row(const char *from, int64_t count, gpumat_join join)
-{
-    enum { STREAMS = 8, CHAIN = 16 };
-    const int64_t length = count / (STREAMS * CHAIN) * CHAIN, apart_bytes = length * VECTOR_BYTES;
-    if (length == 0) return reduce_vectors(from, VECTOR_BYTES, count, join);
+/* ---- Rows ---- */
 
+/* Reads a long row as four streams, or each of two rows as two, which keep more of memory's
+ * bandwidth busy than one does. */
+SPECIALISED vector reduce_row(source from, int64_t count, recipe r)
+{
+    enum { GROUP = 8, CHAIN = 16 };
+    const int64_t adjacent = r.term < GPUMAT_TERM_DISTANCE ? 2 : 4,
+                  step_bytes = adjacent * VECTOR_BYTES;
+    const int64_t apart_bytes = count / (GROUP * CHAIN) * CHAIN * step_bytes;
+    const int64_t rest = count % (GROUP * CHAIN);
     vector result = {0};
-    for (int64_t at = 0; at < apart_bytes; at += CHAIN * VECTOR_BYTES) {
-        vector chain = join_eight(from + at, apart_bytes, join);
-        for (int64_t i = 1; i < CHAIN; i++)
-            chain = join_vectors(chain, join_eight(from + at + i * VECTOR_BYTES, apart_bytes, join),
-                                 join);
-        result = at == 0 ? chain : join_vectors(result, chain, join);
+    if (rest > 0) result = reduce_vectors(moved(from, (count - rest) * VECTOR_BYTES), rest, r);
+
+    source streams = from;
+    streams.x_step = streams.y_step = apart_bytes;
+    for (int64_t at = 0; at < apart_bytes; at += CHAIN * step_bytes) {
+        vector chain = {0};
+#pragma GCC unroll 1
+        for (int64_t i = 0; i < CHAIN; i++) {
+            const source first = moved(adjacent == 2 ? streams : from, at + i * step_bytes);
+            const source second = moved(first, adjacent == 2 ? VECTOR_BYTES : apart_bytes);
+            const vector group = joined(join_four(first, 0, r), join_four(second, 0, r), r.join);
+            chain = i == 0 ? group : joined(chain, group, r.join);
+        }
+        result = at == 0 && rest == 0 ? chain : joined(result, chain, r.join);
     }
-    const int64_t rest = count - STREAMS * length;
-    if (rest == 0) return result;
-    return join_vectors(
-        result, reduce_vectors(from + STREAMS * apart_bytes, VECTOR_BYTES, rest, join), join);
+    return result;
 }
 
-SPECIALISED item reduce_lanes(vector value, gpumat_join join)
+/* Something that joining with changes nothing, given one of the terms. */
+SPECIALISED vector neutral(vector terms, gpumat_join join)
 {
-    item lanes[LANES];
-    memcpy(lanes, &value, sizeof lanes);
-    UNROLLED
-    for (int i = 0; i < LANES - 1; i++) /* the pairs of a tree, from its leaves up */
-        lanes[i] = join_items(lanes[2 * i % LANES], lanes[(2 * i + 1) % LANES], join);
-    return lanes[LANES - 2];
+    if (join == GPUMAT_JOIN_ADD) return -(vector){0};
+    return join == GPUMAT_JOIN_MULTIPLY ? one() : terms[0] - (vector){0};
 }
 
-SPECIALISED void rows_by(item *out, cpu_block block, gpumat_join join)
+SPECIALISED void rows_by(char *out, const cpu_block *x, const cpu_block *y, recipe r)
 {
-    const int64_t vectors = block.columns / LANES;
-    for (int64_t row = 0; row < block.rows; row++) {
-        const char *from = block.data + row * block.pitch_bytes;
-        item result = vectors == 0 ? *(const item *)from
-                                   : reduce_lanes(reduce_row(from, vectors, join), join);
-        for (int64_t column = cpu_max(1, vectors * LANES); column < block.columns; column++)
-            result = join_items(result, ((const item *)from)[column], join);
-        out[row] = result;
+    const int64_t vectors = x->columns / LANES, rest_bytes = x->columns % LANES * ITEM_BYTES;
+    const mask exists = (mask)leading_bytes(rest_bytes);
+    for (int64_t row = 0; row < x->rows; row++) {
+        source from = {x->data + row * x->pitch_bytes, y->data + row * y->pitch_bytes, VECTOR_BYTES,
+                       VECTOR_BYTES, VECTOR_BYTES};
+        vector result = reduce_row(from, vectors, r);
+        if (rest_bytes > 0) {
+            from.bytes = rest_bytes;
+            vector last = term_at(from, vectors, r);
+            last = choose(exists, last, neutral(last, r.join));
+            result = vectors == 0 ? last : joined(result, last, r.join);
+        }
+        UNROLLED
+        for (int bytes = ITEM_BYTES; bytes < VECTOR_BYTES; bytes *= 2)
+            result = joined(result, neighbours(result, bytes), r.join);
+        memcpy(out + row * ITEM_BYTES, &result, ITEM_BYTES);
     }
 }
 
-SPECIALISED void columns_by(item *out, cpu_block block, gpumat_join join)
+/* ---- Columns ---- */
+
+/* Takes eight rows at a time, which are as many streams as the processor follows well. */
+SPECIALISED void columns_by(char *out, const cpu_block *x, const cpu_block *y, recipe r)
 {
-    int64_t column = 0;
-    for (; column + LANES <= block.columns; column += LANES) {
-        const char *from = block.data + column * ITEM_BYTES;
-        const vector result = block.rows == 2
-                                  ? join_vectors(load(from), load(from + block.pitch_bytes), join)
-                                  : reduce_vectors(from, block.pitch_bytes, block.rows, join);
-        memcpy(out + column, &result, sizeof result);
+    const int64_t bytes = x->columns * ITEM_BYTES,
+                  whole_bytes = bytes / VECTOR_BYTES * VECTOR_BYTES;
+    source from = {x->data, y->data, x->pitch_bytes, y->pitch_bytes, VECTOR_BYTES};
+    for (int64_t row = 0; row < x->rows && whole_bytes > 0; row += 8) {
+        const int64_t rows = cpu_min(8, x->rows - row);
+        from.x = x->data + row * from.x_step, from.y = y->data + row * from.y_step;
+        for (int64_t at = 0; at < whole_bytes; at += VECTOR_BYTES) {
+            const source here = moved(from, at);
+            vector result = rows == 8 ? join_eight(here, 0, r) : term_at(here, 0, r);
+            for (int64_t i = 1; rows < 8 && i < rows; i++)
+                result = joined(result, term_at(here, i, r), r.join);
+            if (row > 0) result = joined(load(out + at), result, r.join);
+            memcpy(out + at, &result, sizeof result);
+        }
     }
-    for (; column < block.columns; column++) {
-        const char *from = block.data + column * ITEM_BYTES;
-        item result = *(const item *)from;
-        for (int64_t row = 1; row < block.rows; row++)
-            result = join_items(result, *(const item *)(from + row * block.pitch_bytes), join);
-        out[column] = result;
-    }
+    if (whole_bytes == bytes) return;
+    from.x = x->data + whole_bytes, from.y = y->data + whole_bytes,
+    from.bytes = bytes % VECTOR_BYTES;
+    store_leading(out + whole_bytes, from.bytes, (gm_vu64)reduce_vectors(from, x->rows, r));
 }
 
-#define DEFINE_FOR_EACH_JOIN(name, body)                                                           \
-    static void name(void *out, const cpu_block *block, const gpumat_fold_method *method)          \
-    {                                                                                              \
-        switch (method->join) {                                                                    \
-        case GPUMAT_JOIN_ADD: body(out, *block, GPUMAT_JOIN_ADD); break;                           \
-        case GPUMAT_JOIN_MULTIPLY: body(out, *block, GPUMAT_JOIN_MULTIPLY); break;                 \
-        case GPUMAT_JOIN_MIN: body(out, *block, GPUMAT_JOIN_MIN); break;                           \
-        case GPUMAT_JOIN_MAX: body(out, *block, GPUMAT_JOIN_MAX); break;                           \
-        }                                                                                          \
-    }
+/* ---- The table ---- */
 
-DEFINE_FOR_EACH_JOIN(reduce_rows, rows_by)
-DEFINE_FOR_EACH_JOIN(reduce_columns, columns_by)
+#if defined(IS_COMPLEX)
+#define HAS_ORDER 0
+#define compare NULL
+#define locate_in_row NULL
+#define locate_in_columns NULL
+#else
+#define HAS_ORDER 1
+#include "ops/reduce/simd/search.h"
+#endif
 
-SPECIALISED arithmetic terms_of(arithmetic x, arithmetic y, gpumat_term term)
-{
-    if (term == GPUMAT_TERM_NONZERO) return (arithmetic)((mask)(x != 0) & (mask)((vector){0} + 1));
-    return term == GPUMAT_TERM_DISTANCE ? (x - y) * (x - y) : x * y;
-}
-
-static void make_terms(char *out, const char *x, const char *y, int64_t count,
-                       const gpumat_fold_method *method)
-{
-    const gpumat_term term = method->term;
-    const int64_t bytes = count * ITEM_BYTES;
-    int64_t at = 0;
-    for (; at + VECTOR_BYTES <= bytes; at += VECTOR_BYTES) {
-        const arithmetic terms = terms_of((arithmetic)load(x + at), (arithmetic)load(y + at), term);
-        memcpy(out + at, &terms, sizeof terms);
-    }
-    for (; at < bytes; at += ITEM_BYTES) {
-        const arithmetic left = {*(const ARITHMETIC *)(x + at)};
-        const arithmetic right = {*(const ARITHMETIC *)(y + at)};
-        *(ARITHMETIC *)(out + at) = terms_of(left, right, term)[0];
-    }
-}
-
-#if defined(FRACTION_BITS)
-/* Gives numbers from 1 to 2 in size, and adds up their exponents. */
-SPECIALISED vector split(vector x, mask *exponents, mask *are_abnormal)
-{
-    const BITS all = ((BITS)1 << (8 * ITEM_BYTES - 1 - FRACTION_BITS)) - 1, bias = all / 2;
-    const mask field = (mask)x >> FRACTION_BITS & all;
-    *exponents += field - bias;
-    *are_abnormal |= (mask)(field == 0) | (mask)(field == all);
-    return (vector)(((mask)x & ~(all << FRACTION_BITS)) | bias << FRACTION_BITS);
-}
-
-static int64_t multiply_split(const char *x, int64_t count, double *out_fraction,
-                              int64_t *out_exponent)
-{
-    enum { FACTORS = 64 }; /* whose product is still in range */
-    vector product = (vector){0} + 1;
-    mask exponents = {0}, are_abnormal = {0};
-    for (int64_t i = 0; i < count / LANES; i++) {
-        product *= split(load(x + i * VECTOR_BYTES), &exponents, &are_abnormal);
-        if (i % FACTORS == FACTORS - 1) product = split(product, &exponents, &are_abnormal);
-    }
-    product = split(product, &exponents, &are_abnormal);
-    *out_fraction = 1, *out_exponent = 0;
-    for (int lane = 0; lane < LANES; lane++)
-        if (are_abnormal[lane]) return 0;
-    for (int lane = 0; lane < LANES; lane++)
-        *out_fraction *= product[lane], *out_exponent += exponents[lane];
-    return count / LANES * LANES;
-}
+#if defined(FRACTION_BITS) && !defined(IS_COMPLEX)
+#include "ops/reduce/simd/split.h"
 #else
 #define multiply_split NULL
 #endif
 
-const cpu_reduce_kernels NAME = {reduce_rows, reduce_columns, make_terms, multiply_split};
+#define FOR_RECIPE(body, JOIN, TERM)                                                               \
+    if (method->join == GPUMAT_JOIN_##JOIN && method->term == GPUMAT_TERM_##TERM) {                \
+        body(out, x, y, (recipe){GPUMAT_JOIN_##JOIN, GPUMAT_TERM_##TERM});                         \
+        return;                                                                                    \
+    }
+
+#if defined(FRACTION_BITS)
+#define FOR_ARITHMETIC(body, sum)                                                                  \
+    FOR_RECIPE(body, ADD, PLAIN)                                                                   \
+    FOR_RECIPE(body, ADD, SQUARE)                                                                  \
+    FOR_RECIPE(body, ADD, DISTANCE)                                                                \
+    FOR_RECIPE(body, ADD, PRODUCT)                                                                 \
+    FOR_RECIPE(body, MULTIPLY, PLAIN)                                                              \
+    body(out, x, y, (recipe){method->join, method->term});
+#elif PART_BITS == 64 && defined(HAS_ARITHMETIC)
+#define FOR_ARITHMETIC(body, sum)                                                                  \
+    FOR_RECIPE(body, ADD, PLAIN)                                                                   \
+    FOR_RECIPE(body, ADD, PRODUCT)                                                                 \
+    body(out, x, y, (recipe){method->join, method->term});
+#elif PART_BITS == 64
+#define FOR_ARITHMETIC(body, sum)
+#else
+#include "ops/reduce/simd/sums.h"
+#define FOR_ARITHMETIC(body, sum) sum(out, x);
+#endif
+
+#define DEFINE_KERNEL(name, body, sum)                                                             \
+    static void name(void *out, const cpu_block *x, const cpu_block *y,                            \
+                     const gpumat_fold_method *method)                                             \
+    {                                                                                              \
+        if (HAS_ORDER) {                                                                           \
+            FOR_RECIPE(body, MIN, PLAIN)                                                           \
+            FOR_RECIPE(body, MAX, PLAIN)                                                           \
+        }                                                                                          \
+        FOR_ARITHMETIC(body, sum)                                                                  \
+    }
+
+DEFINE_KERNEL(reduce_rows, rows_by, sum_rows)
+DEFINE_KERNEL(reduce_columns, columns_by, sum_columns)
+
+const cpu_reduce_kernels NAME = {reduce_rows,   reduce_columns,    compare,
+                                 locate_in_row, locate_in_columns, multiply_split};
