@@ -1,4 +1,5 @@
-/* The first few bytes of a vector, for the ends of rows. No memory past them is touched. */
+/* The first few bytes of a vector of any type, for the ends of rows. No memory past them is
+ * touched. */
 #ifndef GPUMAT_CPU_SIMD_LEADING_H
 #define GPUMAT_CPU_SIMD_LEADING_H
 
@@ -31,6 +32,7 @@ SPECIALISED gm_vu64 load_leading(const char *from, int64_t bytes, int64_t item_b
 #endif
 }
 
+/* On AMD, AVX2's masked store takes twenty times as long as a plain one. */
 SPECIALISED void store_leading(char *to, int64_t bytes, gm_vu64 value)
 {
 #if defined(__AVX512BW__) && VECTOR_BYTES == 64

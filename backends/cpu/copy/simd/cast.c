@@ -1,8 +1,8 @@
 /* Conversions between element types. Integers, f32 and f64 go to one another in one stage. The
  * other types go by way of the nearest of those. */
 #include "copy/simd/half.h"
+#include "simd/leading.h"
 #include "simd/math.h"
-#include "simd/partial.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Making and joining vectors of terms; see reduce.h. */
 #include "ops/reduce/kernels.h"
 #include "simd/extremes.h"
-#include "simd/partial.h"
+#include "simd/leading.h"
 
 #define JOIN_NAMES(first, second, third) first##second##third
 #define NAMED(first, second, third) JOIN_NAMES(first, second, third)
