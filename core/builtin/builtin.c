@@ -4,10 +4,12 @@
 #include "builtin/packs.h"
 #include "runtime/stream.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUCKET_BITS = 8, MAX_INSTANCE_BYTES = 512 };
+enum { BUCKET_BITS = 8, MAX_INSTANCE_BYTES = 512, FEWEST_TAILORED_ELEMENTS = 1 << 18 };
 
 typedef struct loaded_instance {
     struct loaded_instance *next;
@@ -75,9 +77,8 @@ static gpumat_status read_instance(gpumat_runtime *runtime, const char *instance
 
     const gpumat_source_file *file = gpumat_embedded_files;
     while (words[0] && file->name && strcmp(file->name, words[0]) != 0) file++;
-    if (!words[0] || !file->name || strlen(instance) >= sizeof line || !is_listed(instance))
-        return fail_with(GPUMAT_INVALID, "'%s' is no listed instance of a built-in kernel",
-                         instance);
+    if (!words[0] || !file->name || strlen(instance) >= sizeof line)
+        return fail_with(GPUMAT_INVALID, "'%s' is no instance of a built-in kernel", instance);
 
     const gpumat_module_options options = {.size_bytes = sizeof options,
                                            .file_name = file->name,
@@ -100,9 +101,12 @@ static builtins *attach_table(gpumat_runtime *runtime)
     return table;
 }
 
-static gpumat_status load_instance(gpumat_runtime *runtime, const char *instance,
+static gpumat_status load_instance(gpumat_runtime *runtime, const char *instance, bool is_tailored,
                                    gpumat_module **out_module)
 {
+    if (!is_tailored && !is_listed(instance))
+        return fail_with(GPUMAT_INVALID, "'%s' is no listed instance of a built-in kernel",
+                         instance);
     builtins *table = attach_table(runtime);
     loaded_instance *loaded = table ? calloc(1, sizeof *loaded) : NULL;
     if (!loaded) return fail_with(GPUMAT_NO_MEMORY, "no host memory for %s", instance);
@@ -112,7 +116,7 @@ static gpumat_status load_instance(gpumat_runtime *runtime, const char *instance
         free(loaded);
         return status;
     }
-    const bool is_packed = builtin_packs_supply(&table->packs, loaded->module);
+    const bool is_packed = !is_tailored && builtin_packs_supply(&table->packs, loaded->module);
     /* A CPU's compiler takes longer to start, and PoCL passes over what is not launched. */
     loaded->module->compiles_kernels_apart = !is_packed && !runtime->target.is_cpu;
 
@@ -123,19 +127,43 @@ static gpumat_status load_instance(gpumat_runtime *runtime, const char *instance
     return GPUMAT_OK;
 }
 
-gpumat_status builtin_launch(gpumat_stream *stream, const char *instance, const char *kernel_name,
-                             gpumat_shape extent, gpumat_args args)
+static gpumat_status launch(gpumat_stream *stream, const char *instance, bool is_tailored,
+                            const char *kernel_name, gpumat_shape extent, gpumat_args args)
 {
     gpumat_runtime *runtime = stream->runtime;
     gpumat_module *module = find_loaded(runtime, instance);
     if (!module) {
         pthread_mutex_lock(&runtime->compile_lock);
         module = find_loaded(runtime, instance);
-        const gpumat_status status = module ? GPUMAT_OK : load_instance(runtime, instance, &module);
+        const gpumat_status status =
+            module ? GPUMAT_OK : load_instance(runtime, instance, is_tailored, &module);
         pthread_mutex_unlock(&runtime->compile_lock);
         GPUMAT_TRY(status);
     }
     gpumat_kernel *kernel = NULL;
     GPUMAT_TRY(gpumat_module_kernel(module, kernel_name, &kernel));
     return gpumat_launch(stream, kernel, extent, args);
+}
+
+gpumat_status builtin_launch(gpumat_stream *stream, const char *instance, const char *kernel_name,
+                             gpumat_shape extent, gpumat_args args)
+{
+    return launch(stream, instance, false, kernel_name, extent, args);
+}
+
+bool builtin_can_tailor(const gpumat_runtime *runtime, int64_t element_count)
+{
+    return element_count >= FEWEST_TAILORED_ELEMENTS && runtime->info->has_compiler;
+}
+
+gpumat_status builtin_launch_tailored(gpumat_stream *stream, const char *kernel_name,
+                                      gpumat_shape extent, gpumat_args args, const char *format,
+                                      ...)
+{
+    char instance[MAX_INSTANCE_BYTES];
+    va_list values;
+    va_start(values, format);
+    (void)vsnprintf(instance, sizeof instance, format, values);
+    va_end(values);
+    return launch(stream, instance, true, kernel_name, extent, args);
 }

@@ -17,4 +17,13 @@
 gpumat_status builtin_launch(gpumat_stream *stream, const char *instance, const char *kernel_name,
                              gpumat_shape extent, gpumat_args args);
 
+/* A tailored instance is in no list: its defines fix what listed ones take as arguments, such as
+ * the types. It needs the compiler, which only work on many elements repays. */
+bool builtin_can_tailor(const gpumat_runtime *runtime, int64_t element_count);
+
+/* The format spells the instance. */
+__attribute__((format(printf, 5, 6))) gpumat_status
+builtin_launch_tailored(gpumat_stream *stream, const char *kernel_name, gpumat_shape extent,
+                        gpumat_args args, const char *format, ...);
+
 #endif
