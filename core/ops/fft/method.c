@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "elementwise/copy.h"
+#include "ops/fft/scale.h"
 #include "proof/route.h"
 
 /* ---- Finding ---- */
@@ -58,16 +59,12 @@ gpumat_status fft_buffers_create(workspace_arena *arena, const fft_method *metho
 
     const gpumat_fft_descriptor *fft = &method->arranged.descriptor;
     fft_workspace *room = &out_buffers->room;
-    int64_t table_count, work_count = fft->outer * gpumat_fft_points(fft, false) * fft->inner;
-    if (method->route.is_taken)
-        return method->offered.source_is_scratch ||
-                       (fft->kind == GPUMAT_FFT_FROM_REAL && method->offered.scale != fft->scale)
-                   ? arena_array(arena, fft->dtype, GPUMAT_SHAPE(work_count), &room->work[0])
-                   : GPUMAT_OK;
-    GPUMAT_TRY(fft_portable_measure(fft, &table_count, &work_count));
-    GPUMAT_TRY(arena_array(arena, fft->dtype, GPUMAT_SHAPE(table_count), &room->tables));
-    GPUMAT_TRY(arena_array(arena, fft->dtype, GPUMAT_SHAPE(work_count), &room->work[0]));
-    return arena_array(arena, fft->dtype, GPUMAT_SHAPE(work_count), &room->work[1]);
+    if (!method->route.is_taken) return fft_portable_create(arena, fft, room);
+    const int64_t count = fft->outer * gpumat_fft_points(fft, false) * fft->inner;
+    return method->offered.source_is_scratch ||
+                   (fft->kind == GPUMAT_FFT_FROM_REAL && method->offered.scale != fft->scale)
+               ? arena_array(arena, fft->dtype, GPUMAT_SHAPE(count), &room->work[0])
+               : GPUMAT_OK;
 }
 
 /* ---- Queueing ---- */
