@@ -2,6 +2,7 @@
 #include "array/axes.h"
 #include "array/operands.h"
 #include "elementwise/copy.h"
+#include "elementwise/job.h"
 #include "ops/sort_rows/keys.h"
 #include "ops/sort_rows/rows.h"
 
@@ -56,9 +57,9 @@ static gpumat_status argsort(workspace_arena *arena, const gpumat_array *given_k
     return is_direct ? GPUMAT_OK : gpumat_cast(arena->stream, &order, &indices);
 }
 
-static gpumat_status sort_by_key(workspace_arena *arena, const gpumat_array *keys,
-                                 gpumat_array values, int32_t axis, gpumat_array *sorted_keys,
-                                 gpumat_array *sorted_values)
+static gpumat_status sort_then_gather(workspace_arena *arena, const gpumat_array *keys,
+                                      gpumat_array values, int32_t axis, gpumat_array *sorted_keys,
+                                      gpumat_array *sorted_values)
 {
     const int32_t last = keys->shape.rank - 1;
     gpumat_array order = *keys;
@@ -72,6 +73,53 @@ static gpumat_status sort_by_key(workspace_arena *arena, const gpumat_array *key
         GPUMAT_TRY(gpumat_gather_elements(arena->stream, keys, axis, &order, sorted_keys));
     }
     return gpumat_gather_elements(arena->stream, &values, axis, &order, sorted_values);
+}
+
+/* The kernels move each value along with its key. */
+static gpumat_status sort_carrying(workspace_arena *arena, const gpumat_array *given_keys,
+                                   const gpumat_array *given_values, int32_t axis,
+                                   const gpumat_array *sorted_keys,
+                                   const gpumat_array *sorted_values)
+{
+    gpumat_array keys = keys_as_rows_of_bits(given_keys, axis), words = keys;
+    if (!is_dense_words(&keys)) {
+        GPUMAT_TRY(create_words(arena, &keys, &words));
+        GPUMAT_TRY(gpumat_cast(arena->stream, &keys, &words));
+    }
+    gpumat_array key_target = sorted_keys ? keys_as_rows_of_bits(sorted_keys, axis) : words;
+    gpumat_array moved_words = key_target;
+    const bool stages_keys = !is_dense_words(&key_target);
+    if (stages_keys) GPUMAT_TRY(create_words(arena, &keys, &moved_words));
+
+    gpumat_array values = keys_as_rows_of_bits(given_values, axis);
+    if (!gpumat_array_is_dense(&values, GPUMAT_ROW_MAJOR))
+        GPUMAT_TRY(copy_to_arena(arena, &values));
+    gpumat_array value_target = keys_as_rows_of_bits(sorted_values, axis), moved = value_target;
+    const bool stages_values = !gpumat_array_is_dense(&value_target, GPUMAT_ROW_MAJOR);
+    if (stages_values) GPUMAT_TRY(arena_array_like(arena, &values, GPUMAT_ROW_MAJOR, &moved));
+
+    const sort_arrays arrays = {&words, &values, sorted_keys ? &moved_words : NULL, &moved};
+    GPUMAT_TRY(sort_rows_by_kernels(arena, keys_coding(given_keys->dtype, true), &arrays));
+    if (stages_keys) GPUMAT_TRY(gpumat_cast(arena->stream, &moved_words, &key_target));
+    return stages_values ? copy_view(arena->stream, arena->operation, &moved, &value_target)
+                         : GPUMAT_OK;
+}
+
+static bool is_one_word(const gpumat_array *values)
+{
+    return values->item_bytes <= 8 && elementwise_word_bytes(values, 1) == values->item_bytes;
+}
+
+static gpumat_status sort_by_key(workspace_arena *arena, const gpumat_array *keys,
+                                 const gpumat_array *values, int32_t axis,
+                                 gpumat_array *sorted_keys, gpumat_array *sorted_values)
+{
+    const gpumat_array rows = keys_as_rows_of_bits(keys, axis);
+    bool gathers =
+        keys->shape.extent[axis] == 1 || !is_one_word(values) || !is_one_word(sorted_values);
+    if (!gathers) GPUMAT_TRY(sort_rows_has_route(keys_coding(keys->dtype, true), &rows, &gathers));
+    return gathers ? sort_then_gather(arena, keys, *values, axis, sorted_keys, sorted_values)
+                   : sort_carrying(arena, keys, values, axis, sorted_keys, sorted_values);
 }
 
 static gpumat_status check_keys(gpumat_stream *stream, const char *operation,
@@ -132,5 +180,5 @@ gpumat_status gpumat_sort_by_key(gpumat_stream *stream, const gpumat_array *keys
     }
     if (gpumat_array_count(keys) == 0) return GPUMAT_OK;
     return arena_release(&arena,
-                         sort_by_key(&arena, keys, *values, axis, sorted_keys, sorted_values));
+                         sort_by_key(&arena, keys, values, axis, sorted_keys, sorted_values));
 }

@@ -18,16 +18,24 @@ typedef struct radix_pass {
     int64_t shift;
 } radix_pass;
 
-/* The views are flat. */
+/* A `cargo` of radix.gk. The views are flat, and those of values hold bytes. */
+typedef struct cargo {
+    gpumat_array keys, moved_keys, values, moved_values;
+    int32_t value_bytes, moved_bytes;
+    bool rereads_keys;
+} cargo;
+
+#define CARGO_ARG(c)                                                                               \
+    GPUMAT_STRUCT(&(c).keys, &(c).moved_keys, &(c).values, &(c).moved_values, (c).value_bytes,     \
+                  (c).moved_bytes, (c).rereads_keys)
+
 typedef struct radix_sort {
     workspace_arena *arena;
     const gpumat_sort_descriptor *work;
     const char *instance;
     int64_t tile;
     int key_bits;
-    bool gives_indices;
-    gpumat_array keys, output;
-    gpumat_array no_keys, no_indices; /* empty */
+    cargo whole; /* from the inputs to the outputs */
 } radix_sort;
 
 static gpumat_status launch(const radix_sort *sort, const char *kernel, gpumat_shape extent,
@@ -45,13 +53,13 @@ static gpumat_status sort_short_rows(const radix_sort *sort)
         tile_rows > 1 ? 64 - __builtin_clzll((uint64_t)((sort->tile - 1) / length)) : 0;
     return launch(sort, "sort_short_rows", GPUMAT_SHAPE(divide_up(sort->work->rows, tile_rows)),
                   GPUMAT_ARGS(GPUMAT_VALUE(sort->work->coding), sort->key_bits, row_bits, length,
-                              &sort->keys, sort->gives_indices ? &sort->no_keys : &sort->output,
-                              sort->gives_indices ? &sort->output : &sort->no_indices));
+                              CARGO_ARG(sort->whole)));
 }
 
 static int64_t segment_length(const radix_sort *sort)
 {
-    const int64_t groups = GROUPS_PER_UNIT * max_i64(1, sort->keys.runtime->info->compute_units);
+    const int64_t groups =
+        GROUPS_PER_UNIT * max_i64(1, sort->arena->stream->runtime->info->compute_units);
     const int64_t tiles = divide_up(sort->work->length, sort->tile);
     const int64_t segments = divide_up(groups, sort->work->rows);
     return min_i64(divide_up(tiles, segments), MOST_SEGMENT_TILES) * sort->tile;
@@ -68,10 +76,8 @@ static gpumat_status count_bytes(const radix_sort *sort, const radix_pass *pass,
                   GPUMAT_SHAPE(rows, 256), GPUMAT_ARGS(counts));
 }
 
-/* Pass p writes keys[p % 2], and indices[1] if an odd number of passes follow it. Between passes
- * the keys stay coded. */
-static gpumat_status run_passes(const radix_sort *sort, const gpumat_array keys[2],
-                                const gpumat_array indices[2])
+/* A pass writes to the outputs of ends[1] if an odd number of passes follow it, else of ends[0]. */
+static gpumat_status run_passes(const radix_sort *sort, const cargo ends[2])
 {
     const gpumat_key_coding coding = sort->work->coding, unchanged = {.mask = UINT64_MAX};
     radix_pass pass = {coding, sort->work->length, segment_length(sort), 0};
@@ -80,18 +86,21 @@ static gpumat_status run_passes(const radix_sort *sort, const gpumat_array keys[
     gpumat_array counts;
     GPUMAT_TRY(arena_array(sort->arena, GPUMAT_I64, GPUMAT_SHAPE(rows, 256, segments), &counts));
 
-    const gpumat_array *source = &sort->keys, *earlier = &sort->no_indices;
-    for (int p = 0, left = sort->key_bits / 8 - 1; left >= 0; p++, left--) {
+    cargo step = sort->whole;
+    for (int left = sort->key_bits / 8 - 1; left >= 0; left--) {
+        const cargo *end = left == 0 ? &sort->whole : &ends[left % 2];
         const gpumat_key_coding *after = left == 0 ? &coding : &unchanged;
-        const gpumat_array *moved =
-            left == 0 && sort->gives_indices ? &sort->no_keys : &keys[p % 2];
-        GPUMAT_TRY(count_bytes(sort, &pass, source, &counts));
-        GPUMAT_TRY(launch(sort, "move_by_byte", GPUMAT_SHAPE(rows, segments),
-                          GPUMAT_ARGS(GPUMAT_VALUE(pass), GPUMAT_VALUE(*after), &counts, source,
-                                      moved, earlier, &indices[left % 2])));
-        source = moved;
-        earlier = &indices[left % 2];
-        pass.coding = unchanged;
+        step.moved_keys = end->moved_keys;
+        step.moved_values = end->moved_values;
+        step.moved_bytes = end->moved_bytes;
+        GPUMAT_TRY(count_bytes(sort, &pass, &step.keys, &counts));
+        GPUMAT_TRY(launch(
+            sort, "move_by_byte", GPUMAT_SHAPE(rows, segments),
+            GPUMAT_ARGS(GPUMAT_VALUE(pass), GPUMAT_VALUE(*after), &counts, CARGO_ARG(step))));
+        step.keys = step.moved_keys;
+        step.values = step.moved_values;
+        step.value_bytes = step.moved_bytes;
+        if (!step.rereads_keys) pass.coding = unchanged; /* they stay coded between passes */
         pass.shift += 8;
     }
     return GPUMAT_OK;
@@ -99,60 +108,107 @@ static gpumat_status run_passes(const radix_sort *sort, const gpumat_array keys[
 
 static gpumat_status sort_long_rows(const radix_sort *sort)
 {
-    gpumat_array keys[2] = {sort->keys, sort->output};
-    gpumat_array indices[2] = {sort->no_indices, sort->no_indices};
-    GPUMAT_TRY(arena_array_like(sort->arena, &keys[0], GPUMAT_ROW_MAJOR, &keys[0]));
-    if (sort->gives_indices) {
-        keys[1] = sort->keys;
-        indices[0] = indices[1] = sort->output;
-        GPUMAT_TRY(arena_array_like(sort->arena, &keys[1], GPUMAT_ROW_MAJOR, &keys[1]));
-        GPUMAT_TRY(arena_array_like(sort->arena, &indices[1], GPUMAT_ROW_MAJOR, &indices[1]));
+    const gpumat_array *keys = &sort->whole.keys;
+    cargo ends[2] = {sort->whole, sort->whole};
+    if (sort->whole.value_bytes == 0 && sort->whole.moved_bytes > 4 &&
+        sort->work->length <= UINT32_MAX)
+        ends[0].moved_bytes = ends[1].moved_bytes = 4; /* positions need no more on the way */
+    const gpumat_shape value_shape = GPUMAT_SHAPE(keys->shape.extent[0] * ends[1].moved_bytes);
+    if (sort->key_bits > 8) {
+        GPUMAT_TRY(arena_array_like(sort->arena, keys, GPUMAT_ROW_MAJOR, &ends[1].moved_keys));
+        if (ends[1].moved_bytes > 0)
+            GPUMAT_TRY(arena_array(sort->arena, GPUMAT_U8, value_shape, &ends[1].moved_values));
     }
-    GPUMAT_TRY(run_passes(sort, keys, indices));
-    if (sort->gives_indices || sort->key_bits % 16 == 0) return GPUMAT_OK;
-    return copy_view(sort->arena->stream, sort->arena->operation, &keys[0], &sort->output);
+    if (sort->key_bits > 16 && ends[0].moved_keys.shape.extent[0] == 0)
+        GPUMAT_TRY(arena_array_like(sort->arena, keys, GPUMAT_ROW_MAJOR, &ends[0].moved_keys));
+    return run_passes(sort, ends);
 }
 
-static gpumat_array flattened(const gpumat_array *dense)
+/* A dense array's memory as one row of that type; or an empty row, if there is no array. */
+static gpumat_array flattened(const gpumat_array *dense, const gpumat_array *any,
+                              gpumat_dtype dtype)
 {
-    gpumat_array flat = *dense;
-    flat.shape = GPUMAT_SHAPE(gpumat_array_count(dense));
+    gpumat_array flat = dense ? *dense : *any;
+    const int64_t bytes = dense ? gpumat_array_count(dense) * (int64_t)dense->item_bytes : 0;
+    flat.dtype = dtype;
+    flat.item_bytes = gpumat_dtype_bytes(dtype);
+    flat.shape = GPUMAT_SHAPE(bytes / (int64_t)flat.item_bytes);
     flat.stride[0] = 1;
     return flat;
 }
 
-static gpumat_status sort_by_radix(workspace_arena *arena, gpumat_op op,
-                                   const gpumat_sort_descriptor *work, const gpumat_array *keys,
-                                   const gpumat_array *output)
+static gpumat_status keep_from_outputs(workspace_arena *arena, const cargo *c, gpumat_array *input)
+{
+    const bool is_apart = gpumat_array_overlap(input, &c->moved_keys) == GPUMAT_APART &&
+                          gpumat_array_overlap(input, &c->moved_values) == GPUMAT_APART;
+    return is_apart ? GPUMAT_OK : copy_to_arena(arena, input);
+}
+
+static gpumat_status sort_by_radix(workspace_arena *arena, const gpumat_sort_descriptor *work,
+                                   const sort_arrays *given)
 {
     const bool is_wide = work->key_bytes == 8;
+    const gpumat_array *keys = given->keys, *values = given->values, *moved = given->sorted_values;
     radix_sort sort = {.arena = arena,
                        .work = work,
                        .instance = is_wide ? "ops/sort_rows/radix.gk BYTES=8"
                                            : "ops/sort_rows/radix.gk BYTES=4",
                        .tile = is_wide ? 256 * 9 : 256 * 15, /* as in tile.gk */
                        .key_bits = __builtin_popcountll(work->coding.mask),
-                       .gives_indices = op == GPUMAT_OP_ARGSORT,
-                       .keys = flattened(keys),
-                       .output = flattened(output)};
-    GPUMAT_TRY(arena_array(arena, keys->dtype, GPUMAT_SHAPE(0), &sort.no_keys));
-    GPUMAT_TRY(arena_array(arena, GPUMAT_I64, GPUMAT_SHAPE(0), &sort.no_indices));
-    return work->length <= sort.tile ? sort_short_rows(&sort) : sort_long_rows(&sort);
+                       .whole = {.keys = flattened(keys, keys, keys->dtype),
+                                 .moved_keys = flattened(given->sorted_keys, keys, keys->dtype),
+                                 .values = flattened(values, keys, GPUMAT_U8),
+                                 .moved_values = flattened(moved, keys, GPUMAT_U8),
+                                 .value_bytes = values ? (int32_t)values->item_bytes : 0,
+                                 .moved_bytes = moved ? (int32_t)moved->item_bytes : 0,
+                                 .rereads_keys = given->sorted_keys && work->coding.infinity != 0}};
+
+    /* Keys alone wait in their tile. Of an even number of passes, the first writes no output. */
+    const bool is_short = work->length <= sort.tile;
+    if (is_short ? moved != NULL : sort.key_bits % 16 != 0) {
+        GPUMAT_TRY(keep_from_outputs(arena, &sort.whole, &sort.whole.keys));
+        GPUMAT_TRY(keep_from_outputs(arena, &sort.whole, &sort.whole.values));
+    }
+    return is_short ? sort_short_rows(&sort) : sort_long_rows(&sort);
+}
+
+static gpumat_sort_descriptor describe(gpumat_key_coding coding, const gpumat_array *keys)
+{
+    const int64_t length = keys->shape.extent[keys->shape.rank - 1];
+    return (gpumat_sort_descriptor){.size_bytes = sizeof(gpumat_sort_descriptor),
+                                    .key_bytes = keys->item_bytes == 8 ? 8 : 4,
+                                    .rows = gpumat_array_count(keys) / length,
+                                    .length = length,
+                                    .coding = coding};
+}
+
+gpumat_status sort_rows_by_kernels(const workspace_arena *arena, gpumat_key_coding coding,
+                                   const sort_arrays *arrays)
+{
+    const gpumat_sort_descriptor descriptor = describe(coding, arrays->keys);
+    workspace_arena own = {.stream = arena->stream, .operation = arena->operation};
+    return arena_release(&own, sort_by_radix(&own, &descriptor, arrays));
+}
+
+gpumat_status sort_rows_has_route(gpumat_key_coding coding, const gpumat_array *keys,
+                                  bool *out_has_route)
+{
+    const gpumat_sort_descriptor descriptor = describe(coding, keys);
+    planned_route planned;
+    GPUMAT_TRY(route_ask(keys->runtime, GPUMAT_OP_ARGSORT, &descriptor, &planned));
+    *out_has_route = planned.is_taken;
+    route_release(&planned);
+    return GPUMAT_OK;
 }
 
 gpumat_status sort_rows(workspace_arena *arena, gpumat_op op, gpumat_key_coding coding,
                         const gpumat_array *keys, const gpumat_array *output)
 {
-    const int64_t length = keys->shape.extent[keys->shape.rank - 1];
-    if (length == 1)
+    const gpumat_sort_descriptor descriptor = describe(coding, keys);
+    if (descriptor.length == 1)
         return op == GPUMAT_OP_SORT ? copy_view(arena->stream, arena->operation, keys, output)
                                     : clear_view(arena->stream, arena->operation, output);
 
-    const gpumat_sort_descriptor descriptor = {.size_bytes = sizeof descriptor,
-                                               .key_bytes = (uint32_t)keys->item_bytes,
-                                               .rows = gpumat_array_count(keys) / length,
-                                               .length = length,
-                                               .coding = coding};
     const command_operand operands[] = {array_operand(output, true), array_operand(keys, false)};
     const stream_command command = {.name = arena->operation,
                                     .operands = operands,
@@ -162,6 +218,8 @@ gpumat_status sort_rows(workspace_arena *arena, gpumat_op op, gpumat_key_coding 
     bool taken;
     GPUMAT_TRY(route_try(arena->stream, op, &command, &taken));
     if (taken) return GPUMAT_OK;
-    workspace_arena own = {.stream = arena->stream, .operation = arena->operation};
-    return arena_release(&own, sort_by_radix(&own, op, &descriptor, keys, output));
+    const sort_arrays arrays = {.keys = keys,
+                                .sorted_keys = op == GPUMAT_OP_SORT ? output : NULL,
+                                .sorted_values = op == GPUMAT_OP_SORT ? NULL : output};
+    return sort_rows_by_kernels(arena, coding, &arrays);
 }
