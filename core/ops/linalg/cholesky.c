@@ -2,7 +2,7 @@
 #include "ops/linalg/steps.h"
 
 /* A block this small on the diagonal is updated whole, though only its lower half is needed. */
-enum { WHOLE_BLOCK = 64 };
+enum { WHOLE_BLOCK = 256 };
 
 static linalg_step step_for(const gpumat_array *a, const gpumat_array *info, int64_t origin,
                             bool is_piece)
@@ -37,12 +37,13 @@ static gpumat_status subtract_square(linalg_job *job, const gpumat_array *x, con
 }
 
 static gpumat_status factor(linalg_job *job, const gpumat_array *a, const gpumat_array *info,
-                            int64_t origin);
-
-static gpumat_status factor_halves(linalg_job *job, const gpumat_array *a, const gpumat_array *info,
-                                   int64_t origin)
+                            int64_t origin)
 {
     const int64_t n = rows_of(a), cut = linalg_cut_at(n, GPUMAT_LINALG_SMALL);
+    if (n <= GPUMAT_LINALG_SMALL) {
+        const linalg_step piece = step_for(a, info, origin, true);
+        return linalg_do_small(job, &piece);
+    }
     const linalg_triangle first = {block_of(a, 0, cut, 0, cut), .is_conjugated = true};
     const gpumat_array link = block_of(a, cut, n, 0, cut), last = block_of(a, cut, n, cut, n);
     /* x L^H = link is conj(L) x^T = link^T. */
@@ -53,15 +54,11 @@ static gpumat_status factor_halves(linalg_job *job, const gpumat_array *a, const
     return factor(job, &last, info, origin + cut);
 }
 
-/* subtract_square cuts where this does, so its whole blocks are among those that come here. */
-static gpumat_status factor(linalg_job *job, const gpumat_array *a, const gpumat_array *info,
-                            int64_t origin)
+static gpumat_status factor_in_pieces(linalg_job *job, const gpumat_array *a,
+                                      const gpumat_array *info)
 {
-    const int64_t n = rows_of(a);
-    const linalg_step piece = step_for(a, info, origin, true);
-    GPUMAT_TRY(n <= GPUMAT_LINALG_SMALL ? linalg_do_small(job, &piece)
-                                        : factor_halves(job, a, info, origin));
-    const bool is_spoiled = n <= WHOLE_BLOCK && origin > 0;
+    GPUMAT_TRY(factor(job, a, info, 0));
+    const bool is_spoiled = rows_of(a) > GPUMAT_LINALG_SMALL; /* by subtract_square */
     return is_spoiled ? linalg_extract(job, GPUMAT_PART_LOWER, a, a) : GPUMAT_OK;
 }
 
@@ -71,7 +68,7 @@ gpumat_status linalg_cholesky(linalg_job *job, const gpumat_array *a, const gpum
     const linalg_step whole = step_for(a, info, 0, false);
     bool taken;
     GPUMAT_TRY(linalg_offer(job, &whole, &taken));
-    if (!taken) return factor(job, a, info, 0);
+    if (!taken) return factor_in_pieces(job, a, info);
 
     /* cuSOLVER takes a NaN or an infinity for a positive pivot, and has no kernel to look for one.
      */

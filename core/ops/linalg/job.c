@@ -102,16 +102,32 @@ static void describe_route(gpumat_plan_info *info, const gpumat_linalg_descripto
     copy_string(info->reason, sizeof info->reason, planned->reason);
 }
 
-gpumat_status linalg_offer(linalg_job *job, const linalg_step *step, bool *out_taken)
+static gpumat_status plan_step(linalg_job *job, const gpumat_linalg_descriptor *descriptor,
+                               planned_route **out_planned)
 {
-    const gpumat_linalg_descriptor descriptor = linalg_describe(step);
     matmul_method *method;
     bool is_new;
     GPUMAT_TRY(next_choice(job, &method, &is_new));
-    planned_route *planned = &method->route;
-    if (is_new)
-        GPUMAT_TRY(proven_route_plan(job->stream->runtime, descriptor.op, job->operation,
-                                     &descriptor, planned));
+    *out_planned = &method->route;
+    if (!is_new) return GPUMAT_OK;
+    return proven_route_plan(job->stream->runtime, descriptor->op, job->operation, descriptor,
+                             &method->route);
+}
+
+gpumat_status linalg_ask(linalg_job *job, const linalg_step *step, bool *out_is_wanted)
+{
+    const gpumat_linalg_descriptor descriptor = linalg_describe(step);
+    planned_route *planned;
+    GPUMAT_TRY(plan_step(job, &descriptor, &planned));
+    *out_is_wanted = planned->is_taken;
+    return GPUMAT_OK;
+}
+
+gpumat_status linalg_offer(linalg_job *job, const linalg_step *step, bool *out_taken)
+{
+    const gpumat_linalg_descriptor descriptor = linalg_describe(step);
+    planned_route *planned;
+    GPUMAT_TRY(plan_step(job, &descriptor, &planned));
     if (job->info) describe_route(job->info, &descriptor, planned);
     *out_taken = planned->is_taken;
     if (!planned->is_taken) return GPUMAT_OK;

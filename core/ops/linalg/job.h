@@ -45,6 +45,9 @@ gpumat_linalg_descriptor linalg_describe(const linalg_step *step);
 /* Queues the step, if the plugin takes it. */
 gpumat_status linalg_offer(linalg_job *job, const linalg_step *step, bool *out_taken);
 
+/* Whether the plugin would take the step. Nothing is queued. */
+gpumat_status linalg_ask(linalg_job *job, const linalg_step *step, bool *out_is_wanted);
+
 typedef struct linalg_form {
     bool conjugate_a, conjugate_b, subtracts;
 } linalg_form;

@@ -5,6 +5,11 @@
 #include "kernel/binding.h"
 #include "runtime/route.h"
 
+enum {
+    SIDES = 4,          /* as in substitute.gk */
+    TALLEST_PANEL = 512 /* that the lanes of lu_panel read all at once */
+};
+
 static const char outcome_instance[] = "ops/linalg/outcome.gk";
 
 gpumat_status linalg_launch_named(const linalg_job *job, gpumat_dtype dtype, const char *kernel,
@@ -48,6 +53,43 @@ gpumat_status linalg_offer_auxiliary(const linalg_job *job, linalg_auxiliary cal
     return route_try(job->stream, GPUMAT_OP_LINALG_AUXILIARY, &command, out_taken);
 }
 
+/* The choice goes by the whole matrix, so that one kernel serves all its panels. */
+static const char *lu_kernel(const gpumat_linalg_descriptor *d)
+{
+    const int64_t rows = d->origin + d->m;
+    if (rows <= GPUMAT_LINALG_SMALL || d->m < d->n) return "lu_leaf";
+    return rows <= TALLEST_PANEL ? "lu_panel" : "lu_tall_panel";
+}
+
+static bool is_small_batch(const gpumat_linalg_descriptor *d)
+{
+    return d->batch > 1 && d->n <= GPUMAT_LINALG_SMALL;
+}
+
+static gpumat_status launch_swaps(const linalg_job *job, const gpumat_linalg_descriptor *d,
+                                  const linalg_step *s)
+{
+    const bool by_lanes = is_small_batch(d);
+    return linalg_launch_named(job, d->dtype, by_lanes ? "swap_rows" : "permute_rows",
+                               GPUMAT_SHAPE(d->batch, by_lanes ? d->r : divide_up(d->r, SIDES)),
+                               GPUMAT_ARGS(s->b, s->pivots, (int32_t)d->origin));
+}
+
+static gpumat_status launch_substitution(const linalg_job *job, const gpumat_linalg_descriptor *d,
+                                         const linalg_step *s)
+{
+    if (is_small_batch(d))
+        return linalg_launch_named(
+            job, d->dtype, "substitute", GPUMAT_SHAPE(d->batch, d->r),
+            GPUMAT_ARGS(s->a, s->b, d->is_upper, d->has_unit_diagonal, d->is_conjugated));
+    int32_t team_bits = 0;
+    while (1 << team_bits < max_i64(d->n, GPUMAT_LINALG_SMALL)) team_bits++;
+    const int64_t bands = divide_up(d->r, SIDES * (LINALG_LARGEST_TRIANGLE >> team_bits));
+    return linalg_launch_named(
+        job, d->dtype, "substitute_in_teams", GPUMAT_SHAPE(d->batch, bands),
+        GPUMAT_ARGS(s->a, s->b, team_bits, d->is_upper, d->has_unit_diagonal, d->is_conjugated));
+}
+
 gpumat_status linalg_launch(const linalg_job *job, const linalg_step *step)
 {
     const gpumat_linalg_descriptor d = linalg_describe(step);
@@ -57,23 +99,18 @@ gpumat_status linalg_launch(const linalg_job *job, const linalg_step *step)
     for (int i = 0; i < GPUMAT_LINALG_OPERAND_COUNT; i++)
         if (step->operands[i]) s.operands[i] = as_argument(step->operands[i], d.batch, &views[i]);
 
-    const gpumat_shape matrices = GPUMAT_SHAPE(d.batch), columns = GPUMAT_SHAPE(d.batch, d.r);
+    const gpumat_shape matrices = GPUMAT_SHAPE(d.batch);
     switch (d.op) {
     case GPUMAT_OP_LU:
-        return linalg_launch_named(job, d.dtype, "lu", matrices,
+        return linalg_launch_named(job, d.dtype, lu_kernel(&d), matrices,
                                    GPUMAT_ARGS(s.a, s.pivots, s.info, origin));
-    case GPUMAT_OP_SWAP_ROWS:
-        return linalg_launch_named(job, d.dtype, "swap_rows", columns,
-                                   GPUMAT_ARGS(s.b, s.pivots, origin));
+    case GPUMAT_OP_SWAP_ROWS: return launch_swaps(job, &d, &s);
     case GPUMAT_OP_CHOLESKY:
         return linalg_launch_named(job, d.dtype, "cholesky", matrices,
                                    GPUMAT_ARGS(s.a, s.info, origin));
     case GPUMAT_OP_QR:
         return linalg_launch_named(job, d.dtype, "qr", matrices, GPUMAT_ARGS(s.a, s.values));
-    default:
-        return linalg_launch_named(
-            job, d.dtype, "substitute", columns,
-            GPUMAT_ARGS(s.a, s.b, d.is_upper, d.has_unit_diagonal, d.is_conjugated));
+    default: return launch_substitution(job, &d, &s);
     }
 }
 

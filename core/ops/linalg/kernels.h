@@ -34,8 +34,10 @@ static inline const gpumat_array *as_argument(const gpumat_array *matrices, int6
 }
 #define MATRICES(matrices, batch) as_argument(matrices, batch, &(gpumat_array){0})
 
-/* Does a step of LU, SWAP_ROWS, CHOLESKY, TRIANGULAR_SOLVE or QR. But for SWAP_ROWS, it has at most
- * GPUMAT_LINALG_SMALL columns. */
+enum { LINALG_LARGEST_TRIANGLE = 256 };
+
+/* Does a step of LU, CHOLESKY or QR with at most GPUMAT_LINALG_SMALL columns, a TRIANGULAR_SOLVE
+ * with at most LINALG_LARGEST_TRIANGLE, or any SWAP_ROWS. */
 gpumat_status linalg_launch(const linalg_job *job, const linalg_step *step);
 
 /* See `weigh` in reflect.gk. */

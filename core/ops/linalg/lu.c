@@ -51,12 +51,21 @@ static gpumat_status carry_over(linalg_job *job, const part *left, const gpumat_
 static gpumat_status factor(linalg_job *job, const part *p)
 {
     const int64_t m = rows_of(&p->a), n = columns_of(&p->a);
-    if (n <= (m <= GPUMAT_LINALG_SMALL ? GPUMAT_LINALG_SMALL : GPUMAT_LINALG_PANEL)) {
-        const linalg_step piece = step_for(p, true);
+    const linalg_step piece = step_for(p, true);
+    if (n <= (m <= GPUMAT_LINALG_SMALL ? GPUMAT_LINALG_SMALL : GPUMAT_LINALG_PANEL))
         return linalg_do_small(job, &piece);
-    }
-    const int64_t cut = m < n ? m : linalg_cut_at(n, GPUMAT_LINALG_PANEL);
+
+    const bool fits_kernel = n <= GPUMAT_LINALG_SMALL;
+    const int64_t cut = fits_kernel ? GPUMAT_LINALG_PANEL
+                        : m < n     ? m
+                                    : linalg_cut_at(n, GPUMAT_LINALG_SMALL);
     const part left = columns_from(p, 0, cut);
+    if (fits_kernel) {
+        const linalg_step half = step_for(&left, true);
+        bool is_wanted;
+        GPUMAT_TRY(linalg_ask(job, &half, &is_wanted));
+        if (!is_wanted) return linalg_launch(job, &piece);
+    }
     const gpumat_array later = column_range(&p->a, cut, n);
     GPUMAT_TRY(factor(job, &left));
     GPUMAT_TRY(carry_over(job, &left, &later));

@@ -24,15 +24,30 @@ static gpumat_status substitute_range(linalg_job *job, const linalg_triangle *wh
     return linalg_substitute(job, &part, b);
 }
 
+static gpumat_status ask_about_pieces(linalg_job *job, const linalg_triangle *whole,
+                                      const gpumat_array *b, bool *out_is_wanted)
+{
+    linalg_triangle corner = *whole;
+    corner.a = block_of(&whole->a, 0, GPUMAT_LINALG_SMALL, 0, GPUMAT_LINALG_SMALL);
+    const gpumat_array top = row_range(b, 0, GPUMAT_LINALG_SMALL);
+    const linalg_step piece = step_for(&corner, &top, true);
+    return linalg_ask(job, &piece, out_is_wanted);
+}
+
 gpumat_status linalg_substitute(linalg_job *job, const linalg_triangle *triangle,
                                 const gpumat_array *b)
 {
     const int64_t n = rows_of(b);
-    if (n <= GPUMAT_LINALG_SMALL) {
-        const linalg_step piece = step_for(triangle, b, true);
-        return linalg_do_small(job, &piece);
+    const linalg_step piece = step_for(triangle, b, true);
+    if (n <= GPUMAT_LINALG_SMALL) return linalg_do_small(job, &piece);
+    const bool fits_kernel = n <= LINALG_LARGEST_TRIANGLE;
+    if (fits_kernel) {
+        bool is_wanted;
+        GPUMAT_TRY(ask_about_pieces(job, triangle, b, &is_wanted));
+        if (!is_wanted) return linalg_launch(job, &piece);
     }
-    const int64_t cut = linalg_cut_at(n, GPUMAT_LINALG_SMALL);
+    const int64_t cut =
+        linalg_cut_at(n, fits_kernel ? GPUMAT_LINALG_SMALL : LINALG_LARGEST_TRIANGLE);
     const range top = {0, cut}, bottom = {cut, n};
     const range first = triangle->is_upper ? bottom : top, last = triangle->is_upper ? top : bottom;
     const gpumat_array solved = row_range(b, first.begin, first.end);
