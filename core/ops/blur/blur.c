@@ -77,8 +77,7 @@ static gpumat_status run(blur_job *job)
 {
     gpumat_array images = job->source, blurred;
     const bool is_small =
-        max_i64(job->box.row_radius, job->box.column_radius) <= GPUMAT_BLUR_SMALL_RADIUS &&
-        images.runtime->target.max_lanes >= GPUMAT_BLUR_TILE_LANES;
+        max_i64(job->box.row_radius, job->box.column_radius) <= GPUMAT_BLUR_SMALL_RADIUS;
     if (!is_small && job->box.column_radius > 0)
         GPUMAT_TRY(blur_across(job, &images));
     else if (!suits_a_pass(job, &images) ||

@@ -5,7 +5,12 @@
 #include "builtin/builtin.h"
 #include "runtime/route.h"
 
-enum { TILE = 32, SHORT_RUN = 32 }; /* the tile is as in blur.gk */
+enum {
+    SPAN = 64, /* this and a tile's rows are as in blur.gk */
+    TILE_COLUMN_BYTES = 128,
+    SECTOR_COLUMNS = 8, /* tiles start on a multiple, so that no two write to one sector */
+    SHORT_RUN = 32
+};
 
 static const char *instance_for(gpumat_dtype dtype)
 {
@@ -25,11 +30,13 @@ static int64_t choose_run(int64_t radius)
 static gpumat_status launch_tiles(gpumat_stream *stream, const gpumat_blur_descriptor *d,
                                   const gpumat_array *source, const gpumat_array *target)
 {
-    const gpumat_shape tiles =
-        GPUMAT_SHAPE(d->planes, divide_up(d->rows, TILE), divide_up(d->columns, TILE));
+    const int64_t height = TILE_COLUMN_BYTES / (int64_t)target->item_bytes;
+    const int64_t width = (SPAN - 2 * d->column_radius) / SECTOR_COLUMNS * SECTOR_COLUMNS;
+    const int64_t row_radius = max_i64(d->row_radius, 1); /* it is 0 only if there is one row */
     return builtin_launch(
-        stream, instance_for(d->dtype), "blur_tiles", tiles,
-        GPUMAT_ARGS(target, source, d->row_radius, d->column_radius, (bool)d->rounds));
+        stream, instance_for(d->dtype), "blur_tiles",
+        GPUMAT_SHAPE(d->planes, divide_up(d->rows, height), divide_up(d->columns, width)),
+        GPUMAT_ARGS(target, source, width, row_radius, d->column_radius, (bool)d->rounds));
 }
 
 static gpumat_status launch_runs(gpumat_stream *stream, const gpumat_blur_descriptor *d,

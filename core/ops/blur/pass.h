@@ -6,15 +6,12 @@
 
 #include <gpumat/routes/blur.h>
 
-enum { GPUMAT_BLUR_TILE_LANES = 256 };
-
 typedef struct blur_box {
     int64_t row_radius, column_radius;
     bool rounds;
 } blur_box;
 
-/* The views have rank 3, and they and the box are as routes/blur.h describes. A column radius takes
- * a device with GPUMAT_BLUR_TILE_LANES to a group. */
+/* The views have rank 3, and they and the box are as routes/blur.h describes. */
 gpumat_status blur_pass(gpumat_stream *stream, const gpumat_array *source, blur_box box,
                         const gpumat_array *target);
 
