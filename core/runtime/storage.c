@@ -48,6 +48,8 @@ void storage_release(device_storage *storage)
     if (!storage || atomic_fetch_sub(&storage->resource.references, 1) != 1) return;
     if (storage->allocator)
         block_return(storage);
+    else if (!storage->handle && !storage->release) /* no queued work can be using it */
+        destroy_wrapped(&storage->resource);
     else
         resource_retire(&storage->resource);
 }

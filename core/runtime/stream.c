@@ -151,9 +151,13 @@ void *gpumat_stream_native(gpumat_stream *stream)
 gpumat_status gpumat_stream_sync(gpumat_stream *stream)
 {
     GPUMAT_TRY(stream_check_live(stream, "stream sync"));
-    const gpumat_status status = stream_drain(stream);
+    return stream_report(stream, stream_drain(stream));
+}
+
+gpumat_status stream_report(gpumat_stream *stream, gpumat_status drained)
+{
     trace_flush(stream);
-    return status == GPUMAT_OK ? fault_collect(stream) : status;
+    return drained == GPUMAT_OK ? fault_collect(stream) : drained;
 }
 
 gpumat_status gpumat_stream_callback(gpumat_stream *stream, void (*callback)(void *user),

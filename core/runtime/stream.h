@@ -68,6 +68,9 @@ gpumat_status stream_check_live(const gpumat_stream *stream, const char *operati
 /* Waits for the queued work, but leaves a fault for gpumat_stream_sync to report. */
 gpumat_status stream_drain(gpumat_stream *stream);
 
+/* What gpumat_stream_sync does after a drain that gave that status. */
+gpumat_status stream_report(gpumat_stream *stream, gpumat_status drained);
+
 /* Makes the stream's later work wait until another, if that is still open, has passed the tick. */
 gpumat_status stream_follow(gpumat_stream *stream, uint64_t serial, uint64_t tick);
 

@@ -66,7 +66,8 @@ gpumat_status gpumat_download(gpumat_stream *stream, const gpumat_array *array, 
     GPUMAT_TRY(stream_check_live(stream, "download"));
     const buffer host = {.data = data, .bytes = data_bytes, .layout = layout};
     GPUMAT_TRY(move(stream, "download", GPUMAT_DEVICE_TO_HOST, &host, array));
-    return gpumat_stream_sync(stream);
+    const bool has_drained = gpumat_array_count(array) > 0;
+    return has_drained ? stream_report(stream, GPUMAT_OK) : gpumat_stream_sync(stream);
 }
 
 gpumat_status gpumat_array_to_host(gpumat_stream *stream, const gpumat_array *array, void *data,

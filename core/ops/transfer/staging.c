@@ -85,8 +85,8 @@ static gpumat_status queue_piece(const pipeline *line, int64_t index)
 
 static gpumat_status await_piece(const pipeline *line, int64_t index)
 {
-    gpumat_event *copied = line->copied[index % CHUNK_COUNT];
-    return copied ? gpumat_event_sync(copied) : stream_drain(line->transfer->stream);
+    if (index == line->piece_count - 1) return stream_drain(line->transfer->stream);
+    return gpumat_event_sync(line->copied[index % CHUNK_COUNT]);
 }
 
 /* Copies what lies within axes from this one on, between two views in host memory. */

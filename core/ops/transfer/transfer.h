@@ -16,7 +16,7 @@ typedef struct transfer_job {
 } transfer_job;
 
 /* Carries out a transfer by whichever way suits. Pinned memory is only queued for; pageable memory
- * has been finished with on return, after a failure too. */
+ * has been finished with on return, after a failure too. A download to it drains the stream. */
 gpumat_status transfer_run(transfer_job transfer);
 
 /* ---- The ways. Each takes a transfer whose axes have been simplified. ---- */
