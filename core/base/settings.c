@@ -75,6 +75,15 @@ static gpumat_status read_switch(const gpumat_runtime_options *options, const ch
     return read_choice(options, name, "1, true, yes, on", "0, false, no, off", given, out_on);
 }
 
+static gpumat_status read_tailor(const gpumat_runtime_options *options, gpumat_switch *out_tailor)
+{
+    bool is_on;
+    GPUMAT_TRY(read_switch(options, "GPUMAT_TAILOR", options->tailor, &is_on));
+    const bool is_set = options->tailor != GPUMAT_UNSET || variable(options, "GPUMAT_TAILOR");
+    *out_tailor = is_on ? GPUMAT_ON : is_set ? GPUMAT_OFF : GPUMAT_UNSET;
+    return GPUMAT_OK;
+}
+
 /* Leaves *number alone if the variable is unset. */
 static gpumat_status read_number(const gpumat_runtime_options *options, const char *name,
                                  int32_t most, int32_t *number)
@@ -171,6 +180,7 @@ gpumat_status settings_read(const gpumat_runtime_options *given, runtime_setting
     GPUMAT_TRY(read_switch(&options, "GPUMAT_CHECK", options.check, &settings->check));
     GPUMAT_TRY(read_switch(&options, "GPUMAT_GENERAL_ONLY", options.general_only,
                            &settings->general_only));
+    GPUMAT_TRY(read_tailor(&options, &settings->tailor));
     GPUMAT_TRY(read_switch(&options, "GPUMAT_BLOCKING", options.blocking, &settings->blocking));
     GPUMAT_TRY(read_string(&options, "GPUMAT_CC", options.c_compiler, &settings->c_compiler));
     GPUMAT_TRY(read_string(&options, "GPUMAT_TRACE", options.trace_path, &settings->trace_path));

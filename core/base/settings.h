@@ -16,6 +16,7 @@ typedef struct runtime_settings {
     char *plugin_path;
 
     bool portable_only, check, general_only, blocking;
+    gpumat_switch tailor;
     char *c_compiler;
     char *cache_dir; /* with the default filled in; NULL for no cache */
     char *trace_path;

@@ -153,7 +153,11 @@ gpumat_status builtin_launch(gpumat_stream *stream, const char *instance, const 
 
 bool builtin_can_tailor(const gpumat_runtime *runtime, int64_t element_count)
 {
-    return element_count >= FEWEST_TAILORED_ELEMENTS && runtime->info->has_compiler;
+    const runtime_settings *settings = &runtime->settings;
+    if (!runtime->info->has_compiler) return false;
+    if (settings->tailor != GPUMAT_UNSET) return settings->tailor == GPUMAT_ON;
+    return element_count >= FEWEST_TAILORED_ELEMENTS && !runtime->target.is_cpu &&
+           !settings->general_only;
 }
 
 gpumat_status builtin_launch_tailored(gpumat_stream *stream, const char *kernel_name,

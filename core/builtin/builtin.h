@@ -18,7 +18,7 @@ gpumat_status builtin_launch(gpumat_stream *stream, const char *instance, const 
                              gpumat_shape extent, gpumat_args args);
 
 /* A tailored instance is in no list: its defines fix what listed ones take as arguments, such as
- * the types. It needs the compiler, which only work on many elements repays. */
+ * the types. It needs the compiler, which only a GPU's work on many elements repays. */
 bool builtin_can_tailor(const gpumat_runtime *runtime, int64_t element_count);
 
 /* The format spells the instance. */

@@ -1,4 +1,4 @@
-/* Choosing and launching the elementwise kernels. points.gk describes the two shapes they come in.
+/* Choosing and launching the elementwise kernels. rows.gk describes the two shapes they come in.
  */
 #include "array/axes.h"
 #include "base/checked.h"
@@ -15,16 +15,16 @@
     }
 
 enum {
-    QUAD = 4,
-    SHORTEST_ROW = 16, /* below this, too many of a row's elements fall in its ragged last quad */
-    TILE = 32,         /* as in copy.gk */
-    TILE_LANES = 256
+    WIDE_BYTES = 16, /* of one access */
+    SHORTEST_RUN = 4,
+    SHORTEST_ROW = 16, /* below this, too many of a row's elements fall in its ragged last run */
+    LISTED_RANK = 3,   /* of a rows kernel that is not tailored */
+    SHORTEST_SIDE = 8  /* of what is worth transposing in tiles */
 };
 
-/* Pads a view to rank 2, for a rows kernel. */
-static void as_rows(gpumat_array *view)
+static int64_t run_of(const gpumat_array *view)
 {
-    if (view->shape.rank == 1) axes_insert(view, 0, 1, 0);
+    return max_i64(SHORTEST_RUN, WIDE_BYTES / (int64_t)view->item_bytes);
 }
 
 /* Pads a view to rank 8. A third axis stays first, where the kernel finds it with no division. */
@@ -41,13 +41,31 @@ static gpumat_shape cover_planes(const gpumat_array *view, int64_t rows, int64_t
                         divide_up(view->shape.extent[7], columns));
 }
 
-static bool has_dense_rows(const elementwise_job *job)
+static bool suits_rows(const elementwise_job *job, int64_t run)
 {
-    const int32_t last = job->views[0].shape.rank - 1;
-    if (last > 1 || (last == 1 && job->views[0].shape.extent[1] < SHORTEST_ROW)) return false;
-    for (uint32_t v = 0; v < job->view_count; v++)
-        if (job->views[v].stride[last] != 1) return false;
-    return true;
+    const gpumat_array *output = &job->views[0];
+    const int32_t last = output->shape.rank - 1;
+    const int64_t length = output->shape.extent[last];
+    return output->stride[last] == 1 && (last == 0 || length >= SHORTEST_ROW || length % run == 0);
+}
+
+static bool can_tailor(const elementwise_job *job)
+{
+    return builtin_can_tailor(job->stream->runtime, gpumat_array_count(&job->views[0]));
+}
+
+/* Pads the views to a rank that rows.gk has, and gives the extent that covers them in runs. */
+static gpumat_shape as_rows(elementwise_job *job, int64_t run)
+{
+    for (uint32_t v = 0; v < job->view_count; v++) {
+        gpumat_array *view = &job->views[v];
+        while (view->shape.rank < LISTED_RANK) axes_insert(view, 0, 1, 0);
+        if (view->shape.rank > LISTED_RANK + 1) as_planes(view);
+    }
+    const gpumat_array *output = &job->views[0];
+    const int32_t last = output->shape.rank - 1;
+    return GPUMAT_SHAPE(axes_count(output, 0, last - 1), output->shape.extent[last - 1],
+                        divide_up(output->shape.extent[last], run));
 }
 
 /* Launches a rows or a planes kernel with the job's views, then the value if there is one. */
@@ -59,21 +77,23 @@ static gpumat_status launch_points(elementwise_job *job, const char *instance,
     } kernels[] = {[GPUMAT_OP_COPY] = {"copy_rows", "copy_planes"},
                    [GPUMAT_OP_FILL] = {"fill_rows", "fill_planes"},
                    [GPUMAT_OP_ADD] = {"add_rows", "add_planes"}};
-    const bool by_rows = has_dense_rows(job);
     gpumat_arg items[GPUMAT_LENGTH(job->views) + 1];
     gpumat_args args = {items, job->view_count};
-    for (uint32_t v = 0; v < job->view_count; v++) {
-        (by_rows ? as_rows : as_planes)(&job->views[v]);
-        items[v] = gpumat_arg_array(&job->views[v]);
-    }
+    for (uint32_t v = 0; v < job->view_count; v++) items[v] = gpumat_arg_array(&job->views[v]);
     if (value) items[args.count++] = *value;
 
-    const int64_t *extent = job->views[0].shape.extent;
-    if (by_rows)
-        return builtin_launch(job->stream, instance, kernels[job->op].rows,
-                              GPUMAT_SHAPE(extent[0], divide_up(extent[1], QUAD)), args);
+    const gpumat_array *output = &job->views[0];
+    const bool is_listed = output->shape.rank <= LISTED_RANK;
+    if (suits_rows(job, run_of(output)) && (is_listed || can_tailor(job))) {
+        const gpumat_shape extent = as_rows(job, run_of(output));
+        if (is_listed)
+            return builtin_launch(job->stream, instance, kernels[job->op].rows, extent, args);
+        return builtin_launch_tailored(job->stream, kernels[job->op].rows, extent, args,
+                                       "%s RANK=%d", instance, output->shape.rank);
+    }
+    for (uint32_t v = 0; v < job->view_count; v++) as_planes(&job->views[v]);
     return builtin_launch(job->stream, instance, kernels[job->op].planes,
-                          cover_planes(&job->views[0], 1, 1), args);
+                          cover_planes(output, 1, 1), args);
 }
 
 /* The kernels know the largest word as a struct, since the device may lack f64. */
@@ -105,13 +125,12 @@ static gpumat_status copy_bytes(const elementwise_job *job)
 static int32_t axis_to_transpose(const gpumat_array *source)
 {
     const int32_t last = source->shape.rank - 1;
-    if (source->shape.extent[last] < TILE / 4 || source->runtime->target.max_lanes < TILE_LANES)
-        return -1;
+    if (source->shape.extent[last] < SHORTEST_SIDE) return -1;
     int32_t best = last;
     for (int32_t axis = 0; axis < last; axis++) {
         const int64_t stride = abs_i64(source->stride[axis]);
         if (stride != 0 && stride < abs_i64(source->stride[best]) &&
-            source->shape.extent[axis] >= TILE / 4)
+            source->shape.extent[axis] >= SHORTEST_SIDE)
             best = axis;
     }
     return best == last ? -1 : best;
@@ -131,7 +150,9 @@ static gpumat_status launch_copy(elementwise_job *job)
         axes_move(&job->views[v], axis, job->views[v].shape.rank - 2);
         as_planes(&job->views[v]);
     }
-    return builtin_launch(job->stream, instance, "copy_tiles", cover_planes(target, TILE, TILE),
+    axes_move(source, GPUMAT_MAX_RANK - 1, GPUMAT_MAX_RANK - 2);
+    const int64_t tile = target->item_bytes <= 2 ? 64 : 32; /* as in copy.gk */
+    return builtin_launch(job->stream, instance, "transpose", cover_planes(target, tile, tile),
                           GPUMAT_ARGS(target, source));
 }
 
@@ -164,16 +185,33 @@ static gpumat_dtype added_as(gpumat_dtype dtype)
     }
 }
 
+static gpumat_status launch_tailored_cast(elementwise_job *job, int64_t run, bool needs_f64)
+{
+    gpumat_array *target = &job->views[0], *source = &job->views[1];
+    const spelled_format to = format_spell(target), from = format_spell(source);
+    const gpumat_shape extent = as_rows(job, run);
+    return builtin_launch_tailored(
+        job->stream, "cast_rows", extent, GPUMAT_ARGS(target, source),
+        INSTANCE("cast_rows.gk REAL_BYTES=%d RANK=%d RUN=%d FROM=%s FROM_BITS=%s TO=%s TO_BITS=%s"),
+        needs_f64 ? 8 : 4, target->shape.rank, (int)run, from.text, kernel_type_name(source->dtype),
+        to.text, kernel_type_name(target->dtype));
+}
+
 static gpumat_status launch_cast(elementwise_job *job)
 {
     gpumat_array *target = &job->views[0], *source = &job->views[1];
-    const char *instance = dtype_needs_f64(source->dtype) || dtype_needs_f64(target->dtype)
-                               ? INSTANCE("cast.gk REAL_BYTES=8")
-                               : INSTANCE("cast.gk REAL_BYTES=4");
+    const bool needs_f64 = dtype_needs_f64(source->dtype) || dtype_needs_f64(target->dtype);
+    const int64_t run = run_of(source);
+    if (can_tailor(job) && suits_rows(job, run) && !gpumat_dtype_is_complex(source->dtype) &&
+        !gpumat_dtype_is_complex(target->dtype))
+        return launch_tailored_cast(job, run, needs_f64);
+
+    const char *instance =
+        needs_f64 ? INSTANCE("cast.gk REAL_BYTES=8") : INSTANCE("cast.gk REAL_BYTES=4");
     const kernel_format to = format_erase(target), from = format_erase(source);
     as_planes(target);
     as_planes(source);
-    return builtin_launch(job->stream, instance, "cast", cover_planes(target, 1, QUAD),
+    return builtin_launch(job->stream, instance, "cast", cover_planes(target, 1, SHORTEST_RUN),
                           GPUMAT_ARGS(target, source, GPUMAT_VALUE(to), GPUMAT_VALUE(from)));
 }
 

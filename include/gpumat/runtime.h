@@ -35,6 +35,10 @@ typedef struct gpumat_runtime_options {
 
     /* Your own cl_context or CUcontext, to be used and not destroyed. It must hold the device. */
     void *native_context;
+
+    /* GPUMAT_TAILOR: compile built-in kernels for each call's types and method. If it is unset,
+     * that is done for large work on a GPU. */
+    gpumat_switch tailor;
 } gpumat_runtime_options;
 
 /* Chooses a device and opens it. Options may be NULL. When nothing suits, the status is

@@ -3,7 +3,9 @@
 #include "base/checked.h"
 #include "builtin/builtin.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 enum {
     LARGEST_PRIME = 61,
@@ -49,12 +51,14 @@ static int32_t pass_radix(int64_t rest, int32_t largest)
 fft_passes fft_passes_choose(const gpumat_runtime *runtime, gpumat_dtype dtype,
                              const gpumat_fft_axis *axis)
 {
-    fft_passes passes = {.length = padded_length(axis->length), .tile_bytes = FFT_TILE_BYTES};
+    fft_passes passes = {.length = padded_length(axis->length),
+                         .tile_bytes = FFT_TILE_BYTES,
+                         .is_tailored =
+                             builtin_can_tailor(runtime, axis->outer * axis->length * axis->inner)};
     const int64_t line_bytes = passes.length * (int64_t)gpumat_dtype_bytes(dtype);
     const int32_t doubled = 2 * FFT_TILE_BYTES;
     if (axis->inner == 1 && line_bytes > FFT_TILE_BYTES && line_bytes <= doubled &&
-        runtime->target.max_shared_bytes >= (uint64_t)doubled &&
-        builtin_can_tailor(runtime, axis->outer * axis->length))
+        runtime->target.max_shared_bytes >= (uint64_t)doubled && passes.is_tailored)
         passes.tile_bytes = doubled;
 
     /* A column that is no dense line shares its tile with neighbours, which fill its sectors. */
@@ -74,7 +78,7 @@ static int32_t choose_width_bits(const gpumat_runtime *runtime, const fft_pass *
 {
     const bool has_dense_columns = pass->inner == 1 && pass->done == 1;
     const int32_t most = LANE_BITS - (has_dense_columns ? LEAST_TEAM_BITS : 0);
-    const int64_t fewest = SECTOR_BYTES / gpumat_dtype_bytes(GPUMAT_COMPLEX64);
+    const int64_t fewest = SECTOR_BYTES / (int64_t)gpumat_dtype_bytes(GPUMAT_COMPLEX64);
     const int64_t wanted = max_i64(min_i64(fewest, pass->columns),
                                    pass->columns / max_i64(1, runtime->info->compute_units));
     const int64_t width = min_i64(wanted, tile_points / pass->radix);
@@ -102,6 +106,17 @@ fft_pass fft_pass_at(const gpumat_runtime *runtime, gpumat_dtype dtype, const gp
     pass.width_bits =
         choose_width_bits(runtime, &pass, passes->tile_bytes / (int64_t)gpumat_dtype_bytes(dtype));
     return pass;
+}
+
+short_text fft_pass_spell(const fft_pass *pass)
+{
+    short_text spelled;
+    (void)snprintf(
+        spelled.text, sizeof spelled.text,
+        "{%" PRId64 ",%d,%" PRId64 ",0,%" PRId64 ",%" PRId64 ",%#" PRIx64 ",%d,%d,%d,0,%d,0}",
+        pass->length, pass->inner == 1, pass->done, pass->from_length, pass->to_length,
+        pass->radices, pass->radix, pass->stage_count, pass->width_bits, pass->is_hermitian);
+    return spelled;
 }
 
 void fft_pass_take_scale(fft_pass *pass, double *scale)

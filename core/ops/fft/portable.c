@@ -115,18 +115,15 @@ static pass_tables tables_of(const chain *c, const axis_plan *plan, int32_t inde
                                twiddle_count(pass->radix, pass->done))};
 }
 
-static gpumat_status launch(const chain *c, const axis_plan *plan, const char *kernel,
-                            int64_t count, gpumat_args args)
+static const char *instance_of(const chain *c)
 {
-    const bool is_wide = c->fft->dtype == GPUMAT_COMPLEX128;
-    if (plan->passes.tile_bytes != FFT_TILE_BYTES)
-        return builtin_launch_tailored(c->stream, kernel, GPUMAT_SHAPE(count), args,
-                                       "ops/fft/pass.gk BITS=%d TILE_BYTES=%d", is_wide ? 64 : 32,
-                                       plan->passes.tile_bytes);
-    return builtin_launch(c->stream,
-                          is_wide ? "ops/fft/pass.gk BITS=64 TILE_BYTES=32768"
-                                  : "ops/fft/pass.gk BITS=32 TILE_BYTES=32768",
-                          kernel, GPUMAT_SHAPE(count), args);
+    return c->fft->dtype == GPUMAT_COMPLEX128 ? "ops/fft/pass.gk BITS=64"
+                                              : "ops/fft/pass.gk BITS=32";
+}
+
+static gpumat_status launch(const chain *c, const char *kernel, int64_t count, gpumat_args args)
+{
+    return builtin_launch(c->stream, instance_of(c), kernel, GPUMAT_SHAPE(count), args);
 }
 
 /* The lines before or after a transform, as `source` and `target` in pass.gk. */
@@ -146,14 +143,20 @@ static gpumat_status launch_pass(const chain *c, const axis_plan *plan, int32_t 
     const gpumat_array own_twiddles =
         slice(&tables.twiddles, 2 * pass->radix, tables.twiddles.shape.extent[0] - 2 * pass->radix);
     const bool from_real = source->dtype != none.dtype, to_real = target->dtype != none.dtype;
-    return launch(
-        c, plan, "transform_columns", divide_up(pass->columns, 1 << pass->width_bits),
+    const int64_t groups = divide_up(pass->columns, 1 << pass->width_bits);
+    const gpumat_args args =
         GPUMAT_ARGS(GPUMAT_VALUE(*pass),
                     GPUMAT_STRUCT(to_real ? &none : target, to_real ? target : &no_reals,
                                   to.factors ? to.factors : &none),
                     GPUMAT_STRUCT(from_real ? &none : source, from_real ? source : &no_reals,
                                   from.factors ? from.factors : &own_twiddles),
-                    &tables.twiddles, &tables.positions, target == c->target ? c->scale : 1));
+                    &tables.twiddles, &tables.positions, target == c->target ? c->scale : 1);
+    if (!plan->passes.is_tailored) return launch(c, "transform_columns", groups, args);
+    return builtin_launch_tailored(c->stream, "transform_columns", GPUMAT_SHAPE(groups), args,
+                                   "%s TILE_BYTES=%d FIXED=%s READS=%d WRITES=%d", instance_of(c),
+                                   plan->passes.tile_bytes, fft_pass_spell(pass).text,
+                                   from_real + (from.factors ? 2 : 0),
+                                   to_real + (to.factors ? 2 : 0));
 }
 
 /* A lone pass has read a tile's lines before it writes them, so it may work in place. */
@@ -202,7 +205,7 @@ static gpumat_status tabulate_axis(chain c, axis_plan plan)
         const fft_pass pass =
             fft_pass_at(c.stream->runtime, c.fft->dtype, &plan.axis, &plan.passes, i);
         const pass_tables tables = tables_of(&c, &plan, i, &pass);
-        GPUMAT_TRY(launch(&c, &plan, "tabulate_pass", tables.twiddles.shape.extent[0],
+        GPUMAT_TRY(launch(&c, "tabulate_pass", tables.twiddles.shape.extent[0],
                           GPUMAT_ARGS(GPUMAT_VALUE(pass), &tables.twiddles, &tables.positions)));
     }
     if (!is_convolution(&plan)) return GPUMAT_OK;
@@ -210,10 +213,11 @@ static gpumat_status tabulate_axis(chain c, axis_plan plan)
     const int64_t n = plan.axis.length, padded = plan.passes.length;
     const gpumat_array chirp = slice(&c.room->tables, plan.chirp, n);
     const gpumat_array filter = slice(&c.room->tables, plan.filter, padded);
-    GPUMAT_TRY(launch(&c, &plan, "tabulate_chirp", n, GPUMAT_ARGS(&chirp, n)));
-    GPUMAT_TRY(launch(&c, &plan, "tabulate_chirp", padded, GPUMAT_ARGS(&filter, n)));
+    GPUMAT_TRY(launch(&c, "tabulate_chirp", n, GPUMAT_ARGS(&chirp, n)));
+    GPUMAT_TRY(launch(&c, "tabulate_chirp", padded, GPUMAT_ARGS(&filter, n)));
     const lines whole = {.length = padded};
     plan.axis.outer = plan.axis.inner = 1;
+    plan.passes.is_tailored = plan.passes.tile_bytes != FFT_TILE_BYTES; /* one line repays none */
     c.data = c.target = &filter;
     c.scale = 1 / (double)padded;
     return run_passes(&c, &plan, whole, whole, -1, true);

@@ -3,7 +3,7 @@
 #include "base/checked.h"
 #include "ops/map/job.h"
 
-enum { QUAD = 4, USUAL_RANK = 3 };
+enum { USUAL_RANK = 3 };
 
 /* How many arrays of that rank the device's limit on a kernel's parameters leaves room for. */
 static int64_t room_for_arrays(const map_job *job, int64_t rank)
@@ -47,7 +47,7 @@ static gpumat_status launch_form(const map_job *job, map_form form)
     const int32_t rank = output->shape.rank;
     const gpumat_shape extent =
         GPUMAT_SHAPE(axes_count(output, 0, rank - 2), output->shape.extent[rank - 2],
-                     divide_up(output->shape.extent[rank - 1], QUAD));
+                     divide_up(output->shape.extent[rank - 1], map_source_run(job->program)));
     return map_launch_kernel(job, form, extent, GPUMAT_NO_ARGS, 0);
 }
 

@@ -2,31 +2,12 @@
 
 #include "array/dtype.h"
 #include "base/embedded.h"
+#include "elementwise/format.h"
 #include "ops/reduce/source.h"
 
 #include <inttypes.h>
 
 enum { MAX_UNROLLED_STEPS = 100 };
-
-static const char *type_name(gpumat_dtype dtype)
-{
-    static const char *const names[] = {[GPUMAT_BOOL] = "bool",
-                                        [GPUMAT_I8] = "int8_t",
-                                        [GPUMAT_I16] = "int16_t",
-                                        [GPUMAT_I32] = "int32_t",
-                                        [GPUMAT_I64] = "int64_t",
-                                        [GPUMAT_U8] = "uint8_t",
-                                        [GPUMAT_U16] = "uint16_t",
-                                        [GPUMAT_U32] = "uint32_t",
-                                        [GPUMAT_U64] = "uint64_t",
-                                        [GPUMAT_F16] = "gm_f16",
-                                        [GPUMAT_BF16] = "gm_bf16",
-                                        [GPUMAT_F32] = "float",
-                                        [GPUMAT_F64] = "double",
-                                        [GPUMAT_COMPLEX64] = "gm_complex64",
-                                        [GPUMAT_COMPLEX128] = "gm_complex128"};
-    return names[dtype];
-}
 
 static bool is_float(gpumat_dtype dtype)
 {
@@ -72,7 +53,7 @@ static void write_pattern(text_buffer *source, const char *pattern, const gpumat
         if (*c == '@')
             text_format(source, "v%u", step->inputs[*++c - '0']);
         else if (*c == '$')
-            text_append(source, type_name(step->dtype));
+            text_append(source, kernel_type_name(step->dtype));
         else if (*c == '`')
             text_format(source, "uint%d_t", 8 * step->item_bytes);
         else
@@ -103,7 +84,7 @@ static void write_value(text_buffer *source, const map_program *program,
 {
     const uint64_t detail = step->detail;
     const uint32_t scalar = (uint32_t)detail / MAP_SCALAR_BYTES;
-    const char *type = type_name(step->dtype);
+    const char *type = kernel_type_name(step->dtype);
     switch (step->op) {
     case GPUMAT_MAP_CONSTANT:
         if (is_float(step->dtype))
@@ -138,7 +119,7 @@ static void write_steps(text_buffer *source, const map_program *program)
             text_format(source, "    (*x%" PRIu64 ")%s = v%u", step->detail,
                         part_of(program->arrays[step->detail], step), step->inputs[0]);
         } else {
-            text_format(source, "    const %s v%u = ", type_name(step->dtype), i);
+            text_format(source, "    const %s v%u = ", kernel_type_name(step->dtype), i);
             write_value(source, program, step);
         }
         text_append(source, ";\n");
@@ -148,7 +129,7 @@ static void write_steps(text_buffer *source, const map_program *program)
 
 static void write_item(text_buffer *source, gpumat_dtype dtype, uint32_t number)
 {
-    text_format(source, " X(%s, %u)", type_name(dtype), number);
+    text_format(source, " X(%s, %u)", kernel_type_name(dtype), number);
 }
 
 static void write_lists(text_buffer *source, const map_program *program)
@@ -166,6 +147,14 @@ static void write_lists(text_buffer *source, const map_program *program)
     text_append(source, "\n");
 }
 
+int32_t map_source_run(const map_program *program)
+{
+    bool is_narrow = 2 * program->step_count <= MAX_UNROLLED_STEPS;
+    for (uint32_t v = 0; v < program->array_count; v++)
+        is_narrow = is_narrow && gpumat_dtype_bytes(program->arrays[v]) <= 2;
+    return is_narrow ? 8 : 4;
+}
+
 gpumat_status map_source_write(const map_program *program, map_form form, text_buffer *source)
 {
     const bool reduces = form == MAP_FORM_REDUCTION;
@@ -176,7 +165,8 @@ gpumat_status map_source_write(const map_program *program, map_form form, text_b
         text_format(source, "%s#include \"ops/reduce/lines.gk\"\n",
                     fold_defines(program->arrays[0]));
     else
-        text_format(source, "#define REAL %s\n", program->needs_f64 ? "double" : "float");
+        text_format(source, "#define REAL %s\n#define RUN %d\n",
+                    program->needs_f64 ? "double" : "float", map_source_run(program));
     text_append(source, "#include \"ops/map/steps.gk\"\n");
     write_steps(source, program);
     text_format(source, "#include \"ops/map/%s.gk\"\n", reduces ? "reduction" : "map");

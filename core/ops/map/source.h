@@ -18,6 +18,9 @@ static inline int32_t map_form_rank(map_form form)
     return form == MAP_FORM_RANK_3 ? 3 : GPUMAT_MAX_RANK;
 }
 
+/* How many neighbours a lane of map.gk does. */
+int32_t map_source_run(const map_program *program);
+
 gpumat_status map_source_write(const map_program *program, map_form form, text_buffer *source);
 
 /* What to compile that with. */

@@ -23,6 +23,7 @@ void fold_init(fold_job *job, gpumat_stream *stream, const char *operation,
     job->method = method;
     job->source = NULL;
     job->reads_records = false;
+    job->is_tailored = false;
     job->variance_count = 0;
     job->view_count = GPUMAT_FOLD_SOURCES;
     job->views[GPUMAT_FOLD_OUTPUT] = *output;

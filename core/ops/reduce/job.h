@@ -14,6 +14,7 @@ typedef struct fold_job {
     gpumat_fold_method method;
     const reduce_source *source; /* NULL if the elements are the input's */
     bool reads_records;          /* of an earlier pass; the other input is their indices */
+    bool is_tailored;            /* its kernels are instances made for its types and method */
     int64_t variance_count; /* of the terms of each result, if that is a variance; otherwise 0 */
     int32_t kept_rank;
     uint32_t view_count;

@@ -7,12 +7,16 @@
 #include "base/checked.h"
 #include "builtin/builtin.h"
 
+#include <stdio.h>
+#include <string.h>
+
 enum {
     LANES = 128, /* this and the next are as in lines.gk */
-    RUN = 8,
-    STEPS = 16, /* runs that a lane joins one after another, which bounds the rounding error */
-    RECORD_STEPS = 2, /* the same for records, which are joined singly */
-    WARP = 32,        /* lanes whose accesses coalesce */
+    RUN = 8,     /* but for elements under 32 bits, whose runs are twice as long */
+    STEPS = 16,  /* runs that a lane joins one after another, which bounds the rounding error */
+    FEWEST_GROUPS = 512, /* that keep a large GPU busy */
+    FEWEST_STEPS = 4,    /* that repay a lane's start, where there is work for all */
+    WARP = 32,           /* lanes whose accesses coalesce */
     LINE_AXIS = 6,
     FOLDED_AXIS = 7
 };
@@ -46,52 +50,120 @@ fold_pass fold_plan_pass(fold_job *job)
 {
     for (uint32_t v = 0; v < job->view_count; v++) pad(&job->views[v], job->kept_rank);
     const gpumat_array *input = &job->views[GPUMAT_FOLD_INPUT];
-    fold_pass pass = {.join = (int32_t)job->method.join,
+    const int64_t lines = input->shape.extent[LINE_AXIS];
+    fold_pass pass = {.lines = lines,
+                      .length = input->shape.extent[FOLDED_AXIS],
+                      .join = (int32_t)job->method.join,
                       .is_signed = job->method.work_dtype == GPUMAT_I64};
-    for (int32_t axis = 0; axis < GPUMAT_MAX_RANK; axis++) {
-        pass.extent[axis] = input->shape.extent[axis];
-        pass.index_stride[axis] = job->views[GPUMAT_FOLD_INDEX].stride[axis];
-    }
-
-    const int64_t lines = pass.extent[LINE_AXIS];
-    const int64_t runs = divide_up(pass.extent[FOLDED_AXIS], RUN);
+    const int64_t runs = divide_up(pass.length, RUN);
     pass.is_across =
         lines > 1 && abs_i64(input->stride[LINE_AXIS]) < abs_i64(input->stride[FOLDED_AXIS]);
     const int32_t few_lines = LANES / lanes_for(lines, pass.is_across ? WARP : LANES / WARP);
-    pass.team = lanes_for(runs, !pass.is_across && runs > WARP * STEPS ? LANES : few_lines);
-    pass.chunk = pass.team * RUN * (job->reads_records ? RECORD_STEPS : STEPS);
-    if (job->kept_rank == GPUMAT_MAX_RANK) pass.chunk = pass.team = 1; /* nothing is folded */
+    int32_t team =
+        lanes_for(job->is_tailored && !job->reads_records ? divide_up(runs, FEWEST_STEPS) : runs,
+                  !pass.is_across && runs > WARP * STEPS ? LANES : few_lines);
+    /* Records are joined singly. Lines that are cut anyway may be cut finer, to make more groups.
+     */
+    const int64_t long_chunk = (int64_t)team * RUN * STEPS;
+    const bool is_scarce = pass.length > long_chunk &&
+                           gpumat_array_count(input) < (int64_t)FEWEST_GROUPS * LANES * RUN * STEPS;
+    const bool cuts_finer = job->reads_records || (job->is_tailored && is_scarce);
+    pass.chunk = cuts_finer ? (int64_t)team * RUN * FEWEST_STEPS : long_chunk;
+    if (job->kept_rank == GPUMAT_MAX_RANK) pass.chunk = team = 1; /* nothing is folded */
+    pass.team_bits = __builtin_ctz((unsigned)team);
     return pass;
 }
 
-gpumat_shape fold_groups(const fold_pass *pass)
+gpumat_shape fold_groups(const fold_job *job, const fold_pass *pass)
 {
-    int64_t planes = 1;
-    for (int32_t axis = 0; axis < LINE_AXIS; axis++) planes *= pass->extent[axis];
-    return GPUMAT_SHAPE(planes, divide_up(pass->extent[LINE_AXIS], LANES / pass->team),
-                        divide_up(pass->extent[FOLDED_AXIS], pass->chunk));
+    return GPUMAT_SHAPE(axes_count(&job->views[GPUMAT_FOLD_INPUT], 0, LINE_AXIS),
+                        divide_up(pass->lines, LANES >> pass->team_bits),
+                        divide_up(pass->length, pass->chunk));
+}
+
+fold_geometry fold_begin_geometry(const fold_job *job)
+{
+    const gpumat_array *index = &job->views[GPUMAT_FOLD_INDEX];
+    fold_geometry geometry = {0};
+    memcpy(geometry.extent, job->views[GPUMAT_FOLD_INPUT].shape.extent, sizeof geometry.extent);
+    memcpy(geometry.stride[GPUMAT_FOLD_INDEX], index->stride, sizeof index->stride);
+    return geometry;
+}
+
+gpumat_array fold_flatten(const gpumat_array *view, bool as_bytes, fold_geometry *geometry,
+                          int32_t number)
+{
+    const byte_range span = array_span(view);
+    gpumat_array flat = *view;
+    if (as_bytes) format_erase(&flat);
+    geometry->origin[number] = (int64_t)((view->offset_bytes - span.begin) / flat.item_bytes);
+    memcpy(geometry->stride[number], flat.stride, sizeof flat.stride);
+    flat.offset_bytes = span.begin;
+    flat.shape = GPUMAT_SHAPE((int64_t)((span.end - span.begin) / flat.item_bytes));
+    flat.stride[0] = 1;
+    return flat;
+}
+
+static gpumat_dtype unsigned_if_i64(gpumat_dtype dtype)
+{
+    return dtype == GPUMAT_I64 ? GPUMAT_U64 : dtype;
 }
 
 gpumat_status fold_create_nothing(const fold_job *job, gpumat_array **out_nothing)
 {
-    const gpumat_dtype work = job->method.work_dtype;
-    return gpumat_array_create(job->stream, work == GPUMAT_I64 ? GPUMAT_U64 : work,
-                               (gpumat_shape){.rank = GPUMAT_MAX_RANK}, out_nothing);
+    return gpumat_array_create(job->stream, unsigned_if_i64(job->method.work_dtype),
+                               GPUMAT_SHAPE(0), out_nothing);
 }
 
-gpumat_arg fold_operand_arg(const gpumat_array *view, const gpumat_array *nothing,
+static gpumat_array retyped(gpumat_array view, gpumat_dtype dtype)
+{
+    view.dtype = dtype;
+    view.item_bytes = gpumat_dtype_bytes(dtype);
+    return view;
+}
+
+gpumat_arg fold_operand_arg(const gpumat_array *view, gpumat_dtype dtype,
+                            const gpumat_array *nothing, fold_geometry *geometry, int32_t number,
                             fold_operand *operand)
 {
-    const gpumat_dtype dtype = view->dtype == GPUMAT_I64 ? GPUMAT_U64 : view->dtype;
-    const bool has_values = view->storage && dtype == nothing->dtype;
-    operand->values = has_values ? *view : *nothing;
-    operand->values.dtype = nothing->dtype;
-    operand->bytes = view->storage && !has_values ? *view : *nothing;
-    operand->format = format_erase(&operand->bytes);
+    const bool has_values = view->dtype == dtype || unsigned_if_i64(view->dtype) == dtype;
+    operand->values = retyped(*nothing, dtype);
+    operand->bytes = retyped(*nothing, GPUMAT_U8);
+    if (has_values)
+        operand->values = retyped(fold_flatten(view, false, geometry, number), dtype);
+    else
+        operand->bytes = fold_flatten(view, true, geometry, number);
+    operand->format = format_of(view);
     operand->members[0] = gpumat_arg_array(&operand->values);
     operand->members[1] = gpumat_arg_array(&operand->bytes);
     operand->members[2] = GPUMAT_VALUE(operand->format);
     return gpumat_arg_struct((gpumat_args){operand->members, GPUMAT_LENGTH(operand->members)});
+}
+
+gpumat_dtype fold_stored_dtype(const fold_job *job)
+{
+    return job->is_tailored ? job->views[GPUMAT_FOLD_INPUT].dtype
+                            : unsigned_if_i64(job->method.work_dtype);
+}
+
+short_text fold_tailoring(const fold_job *job, const fold_pass *pass)
+{
+    const gpumat_array *input = &job->views[GPUMAT_FOLD_INPUT];
+    const char *widening = input->dtype == GPUMAT_F16    ? " WIDEN=gm_f16_to_float"
+                           : input->dtype == GPUMAT_BF16 ? " WIDEN=gm_bf16_to_float"
+                                                         : "";
+    const gpumat_fold_method *method = &job->method;
+    char team[48] = ""; /* records are few, and one instance serves all their passes */
+    if (!job->reads_records)
+        (void)snprintf(team, sizeof team, " TEAM_BITS=%d IS_ACROSS=%d", pass->team_bits,
+                       pass->is_across);
+    short_text defines;
+    (void)snprintf(defines.text, sizeof defines.text,
+                   "STORED=%s%s JOINED_BY=%d IS_SIGNED_JOIN=%d HAS_LOW_RANK=%d%s",
+                   kernel_type_name(input->dtype), widening, (int)method->join,
+                   method->work_dtype == GPUMAT_I64 && method->join >= GPUMAT_JOIN_MIN,
+                   axes_count(input, 1, LINE_AXIS) == 1, team);
+    return defines;
 }
 
 const char *fold_defines(gpumat_dtype work_dtype)
@@ -110,16 +182,6 @@ static gpumat_status launch_source(const fold_job *job, gpumat_shape groups, gpu
                                &job->views[GPUMAT_FOLD_SOURCES]);
 }
 
-/* A view to pass for one that is never read. Its stride of 0 keeps every launch to the kernel's
- * general variant: the others would take as long again to compile, to save one address in a run. */
-static gpumat_array unspecialisable(const gpumat_array *input)
-{
-    gpumat_array view = *input;
-    view.shape.extent[FOLDED_AXIS] = 2;
-    view.stride[FOLDED_AXIS] = 0;
-    return view;
-}
-
 /* Whether a partial result is more than its value: it has a winner's index, or a float's scale. */
 static bool needs_records(const gpumat_fold_method *method)
 {
@@ -127,16 +189,31 @@ static bool needs_records(const gpumat_fold_method *method)
            (method->join < GPUMAT_JOIN_MIN && gpumat_dtype_is_inexact(method->work_dtype));
 }
 
-static gpumat_status launch_pass(const fold_job *job, const fold_pass *pass, gpumat_array target,
-                                 bool is_last)
+static bool has_stored_other(const fold_job *job)
 {
+    return job->is_tailored && !job->source && job->method.term == GPUMAT_TERM_PRODUCT &&
+           job->views[GPUMAT_FOLD_OTHER].dtype == job->views[GPUMAT_FOLD_INPUT].dtype;
+}
+
+static gpumat_status launch_instance(const fold_job *job, const fold_pass *pass, gpumat_args args)
+{
+    const gpumat_shape groups = fold_groups(job, pass);
     static const char *const instances[] = GPUMAT_FOLD_INSTANCES("ops/reduce/reduce.gk");
     const gpumat_fold_method *method = &job->method;
-    gpumat_array *nothing;
-    GPUMAT_TRY(fold_create_nothing(job, &nothing));
-    gpumat_array other = job->views[GPUMAT_FOLD_OTHER];
-    if (!other.storage)
-        other = job->source ? *nothing : unspecialisable(&job->views[GPUMAT_FOLD_INPUT]);
+    const char *instance = instances[method->work_dtype];
+    if (!job->is_tailored) return builtin_launch(job->stream, instance, "reduce", groups, args);
+    return builtin_launch_tailored(
+        job->stream, "reduce", groups, args,
+        "%s %s TERM=%d FINDS_INDEX=%d READS_RECORDS=%d OTHER_IS_STORED=%d", instance,
+        fold_tailoring(job, pass).text, (int)method->term, (int)method->finds_index,
+        job->reads_records, has_stored_other(job));
+}
+
+static gpumat_status launch_pass(const fold_job *job, const fold_pass *pass,
+                                 const gpumat_array *target, bool is_last)
+{
+    const gpumat_fold_method *method = &job->method;
+    const gpumat_array *other = &job->views[GPUMAT_FOLD_OTHER];
     const recipe how = {.divisor = method->divisor,
                         .term = (int32_t)method->term,
                         .finds_index = method->finds_index,
@@ -145,25 +222,33 @@ static gpumat_status launch_pass(const fold_job *job, const fold_pass *pass, gpu
                         .writes_records = !is_last && needs_records(method),
                         .divides = is_last && method->divides,
                         .takes_root = is_last && method->takes_root,
-                        .other = format_erase(&other),
-                        .output = format_erase(&target)};
+                        .other = other->storage ? format_of(other) : (kernel_format){0},
+                        .output = format_of(target)};
+    gpumat_array *nothing;
+    GPUMAT_TRY(fold_create_nothing(job, &nothing));
+    fold_geometry where = fold_begin_geometry(job);
+    const gpumat_array results = fold_flatten(target, true, &where, GPUMAT_FOLD_OUTPUT);
+    const gpumat_array others =
+        other->storage ? fold_flatten(other, !has_stored_other(job), &where, GPUMAT_FOLD_OTHER)
+                       : retyped(*nothing, GPUMAT_U8);
+    gpumat_arg items[6] = {GPUMAT_VALUE(*pass), GPUMAT_VALUE(where), GPUMAT_VALUE(how),
+                           gpumat_arg_array(&results), gpumat_arg_array(&others)};
+    gpumat_args args = {items, GPUMAT_LENGTH(items) - 1};
     fold_operand input;
-    const gpumat_arg items[] = {GPUMAT_VALUE(*pass), GPUMAT_VALUE(how), gpumat_arg_array(&target),
-                                gpumat_arg_array(&other),
-                                fold_operand_arg(&job->views[GPUMAT_FOLD_INPUT], nothing, &input)};
+    if (!job->source)
+        items[args.count++] =
+            fold_operand_arg(&job->views[GPUMAT_FOLD_INPUT], fold_stored_dtype(job), nothing,
+                             &where, GPUMAT_FOLD_INPUT, &input);
 
-    const gpumat_shape groups = fold_groups(pass);
-    const gpumat_status status =
-        job->source ? launch_source(job, groups, (gpumat_args){items, GPUMAT_LENGTH(items) - 1})
-                    : builtin_launch(job->stream, instances[method->work_dtype], "reduce", groups,
-                                     (gpumat_args){items, GPUMAT_LENGTH(items)});
+    const gpumat_status status = job->source ? launch_source(job, fold_groups(job, pass), args)
+                                             : launch_instance(job, pass, args);
     gpumat_array_destroy(nothing);
     return status;
 }
 
 gpumat_status reduce_chunks(const fold_job *job, const fold_pass *pass, const gpumat_array *target)
 {
-    return launch_pass(job, pass, *target, true);
+    return launch_pass(job, pass, target, true);
 }
 
 static int64_t values_per_partial(const fold_job *job)
@@ -194,10 +279,12 @@ static gpumat_status fold_partials(fold_job *job, gpumat_array output, const gpu
     output.shape = partials->shape;
     const uint32_t folded = ~0U << job->kept_rank;
     const int64_t variance_count = job->variance_count;
+    const bool is_tailored = job->is_tailored;
     fold_init(job, job->stream, job->operation, method, &output, partials,
               needs_records(&method) ? &indices : NULL);
     job->reads_records = needs_records(&method);
     job->variance_count = variance_count;
+    job->is_tailored = is_tailored;
     fold_arrange(job, folded, false);
     return reduce_launch(job);
 }
@@ -207,11 +294,11 @@ gpumat_status reduce_launch(fold_job *job)
     const gpumat_array output = job->views[GPUMAT_FOLD_OUTPUT];
     const int32_t rank = output.shape.rank;
     const fold_pass pass = fold_plan_pass(job);
-    const int64_t chunks = fold_groups(&pass).extent[2];
+    const int64_t chunks = fold_groups(job, &pass).extent[2];
     if (rank == job->kept_rank || (rank == job->kept_rank + 1 && chunks == 1)) {
         gpumat_array target = job->views[GPUMAT_FOLD_OUTPUT];
         target.shape.extent[FOLDED_AXIS] = chunks;
-        return launch_pass(job, &pass, target, true);
+        return launch_pass(job, &pass, &target, true);
     }
 
     const int64_t spacing = values_per_partial(job);
@@ -226,7 +313,7 @@ gpumat_status reduce_launch(fold_job *job)
     gpumat_array target = partials;
     pad(&target, job->kept_rank);
 
-    gpumat_status status = launch_pass(job, &pass, target, false);
+    gpumat_status status = launch_pass(job, &pass, &target, false);
     if (status == GPUMAT_OK) status = fold_partials(job, output, &partials);
     return arena_release(&arena, status);
 }

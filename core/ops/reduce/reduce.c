@@ -2,6 +2,7 @@
 #include "array/axes.h"
 #include "array/operands.h"
 #include "base/checked.h"
+#include "builtin/builtin.h"
 #include "elementwise/copy.h"
 #include "ops/reduce/portable.h"
 
@@ -92,7 +93,9 @@ static gpumat_status fold(const request *r, gpumat_fold_method method, const gpu
     fold_arrange(&job, r->folded, method.finds_index);
     bool taken;
     GPUMAT_TRY(fold_offer(&job, GPUMAT_OP_REDUCE, &taken));
-    return taken ? GPUMAT_OK : reduce_launch(&job);
+    if (taken) return GPUMAT_OK;
+    job.is_tailored = builtin_can_tailor(r->stream->runtime, gpumat_array_count(r->input));
+    return reduce_launch(&job);
 }
 
 /* Distances from the mean lose nothing to a large offset, as a sum of squares would. */

@@ -7,27 +7,50 @@
 #include <gpumat/elementwise.h>
 #include <gpumat/scan.h>
 
+#include <stdio.h>
+
 enum { GROUPS_PER_UNIT = 8 }; /* enough to hide a compute unit's latency */
 
 static gpumat_status launch_chunks(const fold_job *job, const fold_pass *pass,
                                    const gpumat_array *chunk_totals)
 {
     static const char *const instances[] = GPUMAT_FOLD_INSTANCES("ops/scan/scan.gk");
+    const char *instance = instances[job->method.work_dtype];
     gpumat_array *nothing;
     GPUMAT_TRY(fold_create_nothing(job, &nothing));
-    gpumat_array totals = chunk_totals ? *chunk_totals : *nothing;
+    fold_geometry where = fold_begin_geometry(job);
+    gpumat_array totals =
+        chunk_totals ? fold_flatten(chunk_totals, false, &where, GPUMAT_FOLD_OTHER) : *nothing;
     totals.dtype = nothing->dtype;
+
+    gpumat_array target = job->views[GPUMAT_FOLD_OUTPUT];
+    gpumat_dtype written = nothing->dtype;
+    short_text narrowing = {""};
+    if (job->is_tailored && target.dtype != job->method.work_dtype &&
+        !gpumat_dtype_is_complex(target.dtype)) {
+        const spelled_format to = format_spell(&target);
+        written = target.dtype;
+        (void)snprintf(narrowing.text, sizeof narrowing.text, " TO=%s WRITTEN=%s", to.text,
+                       kernel_type_name(written));
+    }
     fold_operand output, input;
-    const gpumat_status status = builtin_launch(
-        job->stream, instances[job->method.work_dtype], "scan", fold_groups(pass),
-        GPUMAT_ARGS(GPUMAT_VALUE(*pass),
-                    fold_operand_arg(&job->views[GPUMAT_FOLD_OUTPUT], nothing, &output),
-                    fold_operand_arg(&job->views[GPUMAT_FOLD_INPUT], nothing, &input), &totals));
+    const gpumat_args args = GPUMAT_ARGS(
+        GPUMAT_VALUE(*pass), GPUMAT_VALUE(where),
+        fold_operand_arg(&target, written, nothing, &where, GPUMAT_FOLD_OUTPUT, &output),
+        fold_operand_arg(&job->views[GPUMAT_FOLD_INPUT], fold_stored_dtype(job), nothing, &where,
+                         GPUMAT_FOLD_INPUT, &input),
+        &totals);
+    const gpumat_shape groups = fold_groups(job, pass);
+    const gpumat_status status =
+        job->is_tailored
+            ? builtin_launch_tailored(job->stream, "scan", groups, args, "%s %s%s", instance,
+                                      fold_tailoring(job, pass).text, narrowing.text)
+            : builtin_launch(job->stream, instance, "scan", groups, args);
     gpumat_array_destroy(nothing);
     return status;
 }
 
-static gpumat_status scan_views(gpumat_stream *stream, gpumat_fold_method method,
+static gpumat_status scan_views(gpumat_stream *stream, gpumat_fold_method method, bool is_tailored,
                                 const gpumat_array *input, int32_t axis,
                                 const gpumat_array *output);
 
@@ -36,10 +59,10 @@ static gpumat_status launch(fold_job *job)
 {
     fold_pass pass = fold_plan_pass(job);
     const int32_t last = GPUMAT_MAX_RANK - 1;
-    const gpumat_shape groups = fold_groups(&pass);
+    const gpumat_shape groups = fold_groups(job, &pass);
     const int64_t units = job->stream->runtime->info->compute_units;
     if (groups.extent[2] == 1 || groups.extent[0] * groups.extent[1] >= GROUPS_PER_UNIT * units) {
-        pass.chunk = pass.extent[last];
+        pass.chunk = pass.length;
         return launch_chunks(job, &pass, NULL);
     }
 
@@ -49,13 +72,14 @@ static gpumat_status launch(fold_job *job)
     gpumat_array totals;
     GPUMAT_TRY(arena_array(&arena, job->method.work_dtype, shape, &totals));
     gpumat_status status = reduce_chunks(job, &pass, &totals);
-    if (status == GPUMAT_OK) status = scan_views(job->stream, job->method, &totals, last, &totals);
+    if (status == GPUMAT_OK)
+        status = scan_views(job->stream, job->method, job->is_tailored, &totals, last, &totals);
     if (status == GPUMAT_OK) status = launch_chunks(job, &pass, &totals);
     return arena_release(&arena, status);
 }
 
 /* An inclusive scan, of views that are apart or the same. */
-static gpumat_status scan_views(gpumat_stream *stream, gpumat_fold_method method,
+static gpumat_status scan_views(gpumat_stream *stream, gpumat_fold_method method, bool is_tailored,
                                 const gpumat_array *input, int32_t axis, const gpumat_array *output)
 {
     if (gpumat_array_count(input) == 0) return GPUMAT_OK;
@@ -65,6 +89,7 @@ static gpumat_status scan_views(gpumat_stream *stream, gpumat_fold_method method
     }
     fold_job job;
     fold_init(&job, stream, "scan", method, output, input, NULL);
+    job.is_tailored = is_tailored;
     fold_arrange(&job, 1U << axis, true);
     bool taken;
     GPUMAT_TRY(fold_offer(&job, GPUMAT_OP_SCAN, &taken));
@@ -75,15 +100,16 @@ static gpumat_status scan_any_views(gpumat_stream *stream, gpumat_fold_method me
                                     const gpumat_array *input, int32_t axis,
                                     const gpumat_array *output)
 {
+    const bool is_tailored = builtin_can_tailor(stream->runtime, gpumat_array_count(input));
     const array_overlap_kind overlap = gpumat_array_overlap(output, input);
     if (overlap == GPUMAT_APART ||
         (overlap == GPUMAT_SAME_ELEMENTS && input->dtype == output->dtype))
-        return scan_views(stream, method, input, axis, output);
+        return scan_views(stream, method, is_tailored, input, axis, output);
     workspace_arena arena = {.stream = stream, .operation = "scan"};
     gpumat_array scratch;
     GPUMAT_TRY(arena_array_like(&arena, output, GPUMAT_ROW_MAJOR, &scratch));
-    return copy_and_release(&arena, scan_views(stream, method, input, axis, &scratch), &scratch,
-                            output);
+    return copy_and_release(&arena, scan_views(stream, method, is_tailored, input, axis, &scratch),
+                            &scratch, output);
 }
 
 static gpumat_status check(gpumat_stream *stream, gpumat_reduction reduction,
