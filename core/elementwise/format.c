@@ -24,16 +24,19 @@ kernel_format format_erase(gpumat_array *view)
     return erased;
 }
 
-spelled_format format_spell(gpumat_array *view)
+spelled_format format_spell(kernel_format format)
+{
+    spelled_format spelled;
+    (void)snprintf(spelled.text, sizeof spelled.text, "{%d,%d,%d,%d,%d,%d}", format.part_bytes,
+                   format.is_bool, format.is_signed, format.is_float, format.is_bf16, format.is_complex);
+    return spelled;
+}
+
+gpumat_dtype format_bits_dtype(kernel_format format)
 {
     static const gpumat_dtype bits[] = {
         [1] = GPUMAT_U8, [2] = GPUMAT_U16, [4] = GPUMAT_U32, [8] = GPUMAT_U64};
-    const kernel_format f = format_of(view);
-    spelled_format spelled;
-    (void)snprintf(spelled.text, sizeof spelled.text, "{%d,%d,%d,%d,%d,0}", f.part_bytes, f.is_bool,
-                   f.is_signed, f.is_float, f.is_bf16);
-    view->dtype = bits[view->item_bytes];
-    return spelled;
+    return bits[format.part_bytes];
 }
 
 const char *kernel_type_name(gpumat_dtype dtype)

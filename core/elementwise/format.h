@@ -15,11 +15,14 @@ kernel_format format_of(const gpumat_array *view);
 kernel_format format_erase(gpumat_array *view);
 
 typedef struct spelled_format {
-    char text[64];
+    char text[80];
 } spelled_format;
 
-/* The same as an initializer, for a tailored instance. Leaves a real view one of unsigned bits. */
-spelled_format format_spell(gpumat_array *view);
+/* As an initializer, for a tailored instance. */
+spelled_format format_spell(kernel_format format);
+
+/* The unsigned type that holds a part's bits. */
+gpumat_dtype format_bits_dtype(kernel_format format);
 
 /* As the kernel language spells it. */
 const char *kernel_type_name(gpumat_dtype dtype);

@@ -17,6 +17,7 @@
 enum {
     WIDE_BYTES = 16, /* of one access */
     SHORTEST_RUN = 4,
+    LONG_RUN = 8, /* for a tailored instance, which has more to find or convert */
     SHORTEST_ROW = 16, /* below this, too many of a row's elements fall in its ragged last run */
     LISTED_RANK = 3,   /* of a rows kernel that is not tailored */
     SHORTEST_SIDE = 8  /* of what is worth transposing in tiles */
@@ -47,6 +48,20 @@ static bool suits_rows(const elementwise_job *job, int64_t run)
     const int32_t last = output->shape.rank - 1;
     const int64_t length = output->shape.extent[last];
     return output->stride[last] == 1 && (last == 0 || length >= SHORTEST_ROW || length % run == 0);
+}
+
+static int64_t tailored_run(const elementwise_job *job, const gpumat_array *view)
+{
+    const bool is_narrow = view->item_bytes <= 8 && job->views[0].item_bytes <= 8;
+    return max_i64(run_of(view), is_narrow && suits_rows(job, LONG_RUN) ? LONG_RUN : 0);
+}
+
+/* Whether an input has one element for a whole row, which keeps a launch from its aligned variant. */
+static bool repeats_along_rows(const elementwise_job *job)
+{
+    for (uint32_t v = 1; v < job->view_count; v++)
+        if (job->views[v].stride[job->views[v].shape.rank - 1] == 0) return true;
+    return false;
 }
 
 static bool can_tailor(const elementwise_job *job)
@@ -83,14 +98,17 @@ static gpumat_status launch_points(elementwise_job *job, const char *instance,
     if (value) items[args.count++] = *value;
 
     const gpumat_array *output = &job->views[0];
+    const bool has_rows = suits_rows(job, run_of(output));
     const bool is_listed = output->shape.rank <= LISTED_RANK;
-    if (suits_rows(job, run_of(output)) && (is_listed || can_tailor(job))) {
-        const gpumat_shape extent = as_rows(job, run_of(output));
-        if (is_listed)
-            return builtin_launch(job->stream, instance, kernels[job->op].rows, extent, args);
+    if (has_rows && (!is_listed || repeats_along_rows(job)) && can_tailor(job)) {
+        const int64_t run = tailored_run(job, output);
+        const gpumat_shape extent = as_rows(job, run);
         return builtin_launch_tailored(job->stream, kernels[job->op].rows, extent, args,
-                                       "%s RANK=%d", instance, output->shape.rank);
+                                       "%s RANK=%d RUN=%d", instance, output->shape.rank, (int)run);
     }
+    if (has_rows && is_listed)
+        return builtin_launch(job->stream, instance, kernels[job->op].rows,
+                              as_rows(job, run_of(output)), args);
     for (uint32_t v = 0; v < job->view_count; v++) as_planes(&job->views[v]);
     return builtin_launch(job->stream, instance, kernels[job->op].planes,
                           cover_planes(output, 1, 1), args);
@@ -185,26 +203,27 @@ static gpumat_dtype added_as(gpumat_dtype dtype)
     }
 }
 
-static gpumat_status launch_tailored_cast(elementwise_job *job, int64_t run, bool needs_f64)
+static gpumat_status launch_tailored_cast(elementwise_job *job, bool needs_f64)
 {
     gpumat_array *target = &job->views[0], *source = &job->views[1];
-    const spelled_format to = format_spell(target), from = format_spell(source);
+    const kernel_format to = format_of(target), from = format_of(source);
+    const int64_t run = tailored_run(job, source);
     const gpumat_shape extent = as_rows(job, run);
+    target->dtype = source->dtype = GPUMAT_OPAQUE;
     return builtin_launch_tailored(
         job->stream, "cast_rows", extent, GPUMAT_ARGS(target, source),
-        INSTANCE("cast_rows.gk REAL_BYTES=%d RANK=%d RUN=%d FROM=%s FROM_BITS=%s TO=%s TO_BITS=%s"),
-        needs_f64 ? 8 : 4, target->shape.rank, (int)run, from.text, kernel_type_name(source->dtype),
-        to.text, kernel_type_name(target->dtype));
+        INSTANCE("cast_rows.gk REAL_BYTES=%d RANK=%d RUN=%d FROM=%s FROM_BITS=%s FROM_PARTS=%d "
+                 "TO=%s TO_BITS=%s TO_PARTS=%d"),
+        needs_f64 ? 8 : 4, target->shape.rank, (int)run, format_spell(from).text,
+        kernel_type_name(format_bits_dtype(from)), 1 + from.is_complex, format_spell(to).text,
+        kernel_type_name(format_bits_dtype(to)), 1 + to.is_complex);
 }
 
 static gpumat_status launch_cast(elementwise_job *job)
 {
     gpumat_array *target = &job->views[0], *source = &job->views[1];
     const bool needs_f64 = dtype_needs_f64(source->dtype) || dtype_needs_f64(target->dtype);
-    const int64_t run = run_of(source);
-    if (can_tailor(job) && suits_rows(job, run) && !gpumat_dtype_is_complex(source->dtype) &&
-        !gpumat_dtype_is_complex(target->dtype))
-        return launch_tailored_cast(job, run, needs_f64);
+    if (can_tailor(job) && suits_rows(job, run_of(source))) return launch_tailored_cast(job, needs_f64);
 
     const char *instance =
         needs_f64 ? INSTANCE("cast.gk REAL_BYTES=8") : INSTANCE("cast.gk REAL_BYTES=4");

@@ -31,6 +31,21 @@ foreach(backend IN LISTS backends)
     endforeach()
 endforeach()
 
+# Only large work on a GPU has tailored kernels, unless they are asked for. Each takes a compilation,
+# so a short run has a sample, and on most backends a small one.
+set(tailored op_cast.a_sample_of_pairs op_scan.a_sample_of_types_and_methods)
+set(tailored_on_cuda op_add.rows_under_many_axes op_fft.a_sample_of_lengths_and_kinds
+                     op_reduce.a_sample_of_types_and_methods)
+if(GPUMAT_FULL_TESTS)
+    set(tailored op_add op_cast op_copy op_fft op_fill op_range op_reduce op_reduce_edges op_scan op_widths)
+endif()
+foreach(backend IN LISTS backends)
+    if(NOT backend STREQUAL "cpu")
+        gpumat_add_test(tailored ${backend} COMMAND gpumat-conformance ${tailored} ${tailored_on_${backend}}
+                        ENVIRONMENT GPUMAT_ROUTE=portable GPUMAT_TAILOR=1)
+    endif()
+endforeach()
+
 # Under another name, a plugin of ours is an outsider's with native routes, which must pass as well.
 if(NOT GPUMAT_FULL_TESTS)
     list(FILTER suites INCLUDE REGEX "^(op_routes|graphs|interop|language_checked)$")

@@ -68,6 +68,20 @@ TEST(every_pair_of_types)
     }
 }
 
+/* This also runs with GPUMAT_TAILOR=1, where each pair compiles a kernel of its own. */
+TEST(a_sample_of_pairs)
+{
+    static const gpumat_dtype pairs[][2] = {{GPUMAT_F32, GPUMAT_BF16},
+                                            {GPUMAT_F16, GPUMAT_I8},
+                                            {GPUMAT_I64, GPUMAT_F16},
+                                            {GPUMAT_I8, GPUMAT_COMPLEX64}};
+    for (size_t i = 0; i < LENGTH(pairs); i++) {
+        const test_array source = create_edges(pairs[i][0], i % 2 ? TEST_PADDED : TEST_ROW_MAJOR);
+        check_cast(source, pairs[i][1], TEST_ROW_MAJOR);
+        test_array_destroy(source);
+    }
+}
+
 TEST(every_f16_widens_and_narrows_exactly)
 {
     const test_array halves = test_array_create(GPUMAT_F16, GPUMAT_SHAPE(65536), TEST_ROW_MAJOR);

@@ -49,6 +49,14 @@ TEST_EACH(lengths_of_every_sort, 2)
                                            .scaling = (gpumat_fft_scaling)((i + kind) % 3)});
 }
 
+/* This also runs with GPUMAT_TAILOR=1, where each pass compiles a kernel of its own. */
+TEST(a_sample_of_lengths_and_kinds)
+{
+    test_fft_check((test_fft_case){RFFT, false, GPUMAT_SHAPE(3, 840), 1, .axes = {1}});
+    test_fft_check((test_fft_case){IRFFT, false, GPUMAT_SHAPE(67, 2), 1, .axes = {0}});
+    check_impulse(8192, GPUMAT_COMPLEX64);
+}
+
 TEST(any_axes_in_any_order)
 {
     static const int32_t choices[][4] = {{1, 0},       {1, -3},      {1, 2},        {2, 2, 3},

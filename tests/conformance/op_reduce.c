@@ -177,6 +177,18 @@ TEST_EACH(large_lines_of_every_type, TEST_DTYPE_COUNT)
     }
 }
 
+/* This also runs with GPUMAT_TAILOR=1, where each line compiles kernels of its own. */
+TEST(a_sample_of_types_and_methods)
+{
+    const gpumat_shape line = GPUMAT_SHAPE(16411), matrix = GPUMAT_SHAPE(37, 150);
+    check(GPUMAT_MEAN, GPUMAT_F16, line, 1, TEST_ROW_MAJOR);
+    check(GPUMAT_ARGMIN, GPUMAT_I8, line, 1, TEST_OFFSET);
+    check(GPUMAT_SUM, GPUMAT_I32, matrix, 1, TEST_PADDED);
+    check(GPUMAT_ALL, GPUMAT_BOOL, matrix, 2, TEST_ROW_MAJOR);
+    check(GPUMAT_VARIANCE, GPUMAT_BF16, matrix, 2, TEST_REVERSED);
+    check(GPUMAT_PRODUCT, GPUMAT_COMPLEX64, GPUMAT_SHAPE(2, 3, 4, 21), 8, TEST_STEPPED);
+}
+
 TEST(dot_of_every_type_with_another)
 {
     const gpumat_shape shape = GPUMAT_SHAPE(9, 21);

@@ -64,6 +64,13 @@ TEST(long_lines_and_many_lines)
     check(GPUMAT_PRODUCT, GPUMAT_F32, GPUMAT_SHAPE(3, 4099), 0, TEST_ROW_MAJOR, IN_PLACE);
 }
 
+/* This also runs with GPUMAT_TAILOR=1, where each line compiles kernels of its own. */
+TEST(a_sample_of_types_and_methods)
+{
+    check(GPUMAT_SUM, GPUMAT_I16, GPUMAT_SHAPE(16411), 0, TEST_ROW_MAJOR, TEST_ROW_MAJOR);
+    check(GPUMAT_MAX, GPUMAT_F16, GPUMAT_SHAPE(2, 3, 150, 5), 2, TEST_STEPPED, IN_PLACE);
+}
+
 TEST(a_line_too_long_for_the_cache)
 {
     const int64_t length = test_device_is_slow() ? 1031 : (4 << 20) + 1031;

@@ -183,6 +183,36 @@ TEST(by_key_keeps_every_bit_and_the_order_of_ties)
     test_array_destroy(keys), test_array_destroy(values), test_array_destroy(moved);
 }
 
+static void check_carried(gpumat_dtype key_dtype, gpumat_dtype value_dtype, gpumat_shape shape,
+                          test_layout layout)
+{
+    const test_array keys = random_keys(key_dtype, shape, layout);
+    const test_array values = test_array_create(value_dtype, shape, layout);
+    const test_array moved = test_array_create(value_dtype, shape, TEST_ROW_MAJOR);
+    const ordering order = reference_order(keys, test_array_read(keys), shape.rank - 1);
+    const void *wanted_keys =
+        permuted(test_array_read_bytes(keys), keys.item_bytes, keys.count, order);
+    const void *wanted =
+        permuted(test_array_randomise_bytes(values), values.item_bytes, keys.count, order);
+
+    OK(gpumat_sort_by_key(test_stream(), keys.view, values.view, -1, NULL, moved.view));
+    EXPECT_BYTES(moved, wanted);
+    OK(gpumat_sort_by_key(test_stream(), keys.view, values.view, -1, keys.view, values.view));
+    EXPECT_BYTES(keys, wanted_keys);
+    EXPECT_BYTES(values, wanted);
+    test_array_destroy(keys), test_array_destroy(values), test_array_destroy(moved);
+}
+
+/* Short rows, and long ones that take one pass, two and four. */
+TEST(by_key_carries_values_of_each_size)
+{
+    check_carried(GPUMAT_F32, GPUMAT_I16, GPUMAT_SHAPE(5, 67), TEST_ROW_MAJOR);
+    check_carried(GPUMAT_I64, GPUMAT_COMPLEX64, GPUMAT_SHAPE(5, 67), TEST_PADDED);
+    check_carried(GPUMAT_I8, GPUMAT_I64, GPUMAT_SHAPE(2, 3901), TEST_ROW_MAJOR);
+    check_carried(GPUMAT_F16, GPUMAT_U8, GPUMAT_SHAPE(3901), TEST_REVERSED);
+    check_carried(GPUMAT_F32, GPUMAT_U32, GPUMAT_SHAPE(3901), TEST_ROW_MAJOR);
+}
+
 TEST(outputs_may_overlap_the_inputs)
 {
     gpumat_stream *s = test_stream();

@@ -22,7 +22,7 @@ static const struct {
     {"OWN for (int k = 0; k < 3; k++) { OWN GET }", 0},
     {"OWN for (int k = 0; k < 3; k++) { PUT if (k < 2) continue; OWN } GET", 5},
     {"OWN if (g.id == 0) { PUT } else { GET } GET", 1},
-    {"OWN PUT if (g.id == 0) return; GET", 0},
+    {"OWN PUT if (g.id == 0) return; GET", 1},
     {"OWN PUT if (g.id == 0) GET", 1},
     {"help(g, v);", 1},
 };

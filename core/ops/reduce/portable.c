@@ -153,7 +153,7 @@ short_text fold_tailoring(const fold_job *job, const fold_pass *pass)
                            : input->dtype == GPUMAT_BF16 ? " WIDEN=gm_bf16_to_float"
                                                          : "";
     const gpumat_fold_method *method = &job->method;
-    char team[48] = ""; /* records are few, and one instance serves all their passes */
+    char team[48] = ""; /* records are few, and their number should not take a new instance */
     if (!job->reads_records)
         (void)snprintf(team, sizeof team, " TEAM_BITS=%d IS_ACROSS=%d", pass->team_bits,
                        pass->is_across);
@@ -195,18 +195,18 @@ static bool has_stored_other(const fold_job *job)
            job->views[GPUMAT_FOLD_OTHER].dtype == job->views[GPUMAT_FOLD_INPUT].dtype;
 }
 
-static gpumat_status launch_instance(const fold_job *job, const fold_pass *pass, gpumat_args args)
+static gpumat_status launch_instance(const fold_job *job, const fold_pass *pass, const recipe *how, gpumat_args args)
 {
     const gpumat_shape groups = fold_groups(job, pass);
     static const char *const instances[] = GPUMAT_FOLD_INSTANCES("ops/reduce/reduce.gk");
-    const gpumat_fold_method *method = &job->method;
-    const char *instance = instances[method->work_dtype];
+    const char *instance = instances[job->method.work_dtype];
     if (!job->is_tailored) return builtin_launch(job->stream, instance, "reduce", groups, args);
     return builtin_launch_tailored(
         job->stream, "reduce", groups, args,
-        "%s %s TERM=%d FINDS_INDEX=%d READS_RECORDS=%d OTHER_IS_STORED=%d", instance,
-        fold_tailoring(job, pass).text, (int)method->term, (int)method->finds_index,
-        job->reads_records, has_stored_other(job));
+        "%s %s OTHER_IS_STORED=%d FIXED={0,%d,%d,%d,%d,%d,%d,%d,%s,%s}", instance,
+        fold_tailoring(job, pass).text, has_stored_other(job), how->variance_count > 0, how->term,
+        how->finds_index, how->reads_records, how->writes_records, how->divides, how->takes_root,
+        format_spell(how->other).text, format_spell(how->output).text);
 }
 
 static gpumat_status launch_pass(const fold_job *job, const fold_pass *pass,
@@ -241,7 +241,7 @@ static gpumat_status launch_pass(const fold_job *job, const fold_pass *pass,
                              &where, GPUMAT_FOLD_INPUT, &input);
 
     const gpumat_status status = job->source ? launch_source(job, fold_groups(job, pass), args)
-                                             : launch_instance(job, pass, args);
+                                             : launch_instance(job, pass, &how, args);
     gpumat_array_destroy(nothing);
     return status;
 }

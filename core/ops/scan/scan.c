@@ -28,8 +28,8 @@ static gpumat_status launch_chunks(const fold_job *job, const fold_pass *pass,
     short_text narrowing = {""};
     if (job->is_tailored && target.dtype != job->method.work_dtype &&
         !gpumat_dtype_is_complex(target.dtype)) {
-        const spelled_format to = format_spell(&target);
-        written = target.dtype;
+        const spelled_format to = format_spell(format_of(&target));
+        written = target.dtype = format_bits_dtype(format_of(&target));
         (void)snprintf(narrowing.text, sizeof narrowing.text, " TO=%s WRITTEN=%s", to.text,
                        kernel_type_name(written));
     }

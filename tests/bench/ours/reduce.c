@@ -27,6 +27,18 @@ BENCH(reduce)
     reduce((gpumat_reduction)bench_number(3));
 }
 
+/* count, a gpumat_dtype */
+BENCH(typed_sum)
+{
+    gpumat_stream *stream = bench_stream();
+    const gpumat_dtype dtype = (gpumat_dtype)bench_number(1);
+    gpumat_dtype sum_dtype;
+    gpumat_array *input = bench_array(dtype, GPUMAT_SHAPE(bench_number(0))), *sum;
+    OK(gpumat_reduction_dtype(GPUMAT_SUM, dtype, &sum_dtype));
+    OK(gpumat_array_create(stream, sum_dtype, GPUMAT_SCALAR_SHAPE, &sum));
+    while (bench_next()) OK(gpumat_reduce(stream, GPUMAT_SUM, input, GPUMAT_OVER_ALL, sum));
+}
+
 /* rows, columns, axis */
 BENCH(scan)
 {
