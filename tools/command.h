@@ -13,6 +13,7 @@
     X(solve)                                                                                       \
     X(random)                                                                                      \
     X(blur)                                                                                        \
+    X(convolve)                                                                                    \
     X(reduce)                                                                                      \
     X(scan)                                                                                        \
     X(sort)                                                                                        \

@@ -120,11 +120,10 @@ static void straighten(gpumat_array *views, size_t view_count)
         const int64_t extent = views->shape.extent[axis];
         const bool is_backwards = views->stride[axis] < 0;
         for (size_t v = 0; v < view_count; v++) {
-            if (extent == 1) {
+            if (extent == 1)
                 remove_axis(&views[v], axis);
-            } else if (is_backwards) {
+            else if (is_backwards)
                 axes_reverse(&views[v], axis);
-            }
         }
     }
 }

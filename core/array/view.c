@@ -206,3 +206,30 @@ gpumat_status gpumat_array_broadcast(const gpumat_array *array, gpumat_shape sha
                          describe_shape(array->shape).text, describe_shape(shape).text);
     return array_clone_view(&view, out_view);
 }
+
+gpumat_status gpumat_array_sliding_window(const gpumat_array *array, int32_t axis, int64_t length,
+                                          int64_t step, gpumat_array **out_view)
+{
+    const char *operation = "sliding window";
+    GPUMAT_TRY(begin(operation, array, out_view));
+    const int32_t rank = array->shape.rank;
+    GPUMAT_TRY(axis_resolve(operation, rank, axis, &axis));
+    if (rank == GPUMAT_MAX_RANK)
+        return fail_with(GPUMAT_INVALID, "%s: shape %s has no room for another axis", operation,
+                         describe_shape(array->shape).text);
+    if (step < 1) return fail_with(GPUMAT_INVALID, "%s: the step is %" PRId64, operation, step);
+    if (length < 0 || length > array->shape.extent[axis])
+        return fail_with(GPUMAT_OUT_OF_RANGE,
+                         "%s: a length of %" PRId64 " does not fit axis %d of shape %s", operation,
+                         length, axis, describe_shape(array->shape).text);
+
+    gpumat_array view = *array;
+    view.shape.rank++;
+    view.shape.extent[rank] = length;
+    view.stride[rank] = array->stride[axis];
+    view.shape.extent[axis] = (array->shape.extent[axis] - length) / step + 1;
+    if (view.shape.extent[axis] > 1) view.stride[axis] *= step;
+    int64_t bytes = 0;
+    GPUMAT_TRY(shape_check(operation, view.shape, view.item_bytes, &bytes));
+    return array_clone_view(&view, out_view);
+}

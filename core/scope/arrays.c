@@ -47,6 +47,14 @@ gpumat_array *gpumat_new_select(gpumat_scope *scope, const gpumat_array *array, 
     return gpumat_scope_adopt(scope, view);
 }
 
+gpumat_array *gpumat_new_sliding_window(gpumat_scope *scope, const gpumat_array *array,
+                                        int32_t axis, int64_t length, int64_t step)
+{
+    gpumat_array *view = NULL;
+    SCOPE_RUN(scope, gpumat_array_sliding_window(array, axis, length, step, &view));
+    return gpumat_scope_adopt(scope, view);
+}
+
 gpumat_array *gpumat_new_transpose(gpumat_scope *scope, const gpumat_array *array)
 {
     gpumat_array *view = NULL;

@@ -131,6 +131,13 @@ gpumat_plan *gpumat_new_fft_plan(gpumat_scope *scope, const gpumat_fft_spec *spe
     return scope_own(scope, plan, destroy_plan);
 }
 
+gpumat_plan *gpumat_new_convolve_plan(gpumat_scope *scope, const gpumat_convolve_spec *spec)
+{
+    gpumat_plan *plan = NULL;
+    SCOPE_RUN(scope, gpumat_convolve_plan(scope->runtime, spec, &plan));
+    return scope_own(scope, plan, destroy_plan);
+}
+
 gpumat_plan *gpumat_new_linalg_plan(gpumat_scope *scope, const gpumat_linalg_spec *spec)
 {
     gpumat_plan *plan = NULL;

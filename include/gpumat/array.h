@@ -95,4 +95,10 @@ GPUMAT_API gpumat_status gpumat_array_reshape(const gpumat_array *array, gpumat_
 GPUMAT_API gpumat_status gpumat_array_broadcast(const gpumat_array *array, gpumat_shape shape,
                                                 gpumat_array **out_view);
 
+/* Every run of `length` elements along an axis, from every `step`th position, as PyTorch's unfold.
+ * That axis then counts the windows, and a new last one runs along each. */
+GPUMAT_API gpumat_status gpumat_array_sliding_window(const gpumat_array *array, int32_t axis,
+                                                     int64_t length, int64_t step,
+                                                     gpumat_array **out_view);
+
 #endif

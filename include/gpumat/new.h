@@ -15,9 +15,11 @@
 #define GPUMAT_NEW_H
 
 #include "attention.h"
+#include "conv.h"
 #include "direct.h"
 #include "einsum.h"
 #include "fft.h"
+#include "filter.h"
 #include "gguf.h"
 #include "graph.h"
 #include "iterative.h"
@@ -58,6 +60,8 @@ GPUMAT_API gpumat_array *gpumat_new_reshape(gpumat_scope *scope, const gpumat_ar
                                             gpumat_shape shape);
 GPUMAT_API gpumat_array *gpumat_new_broadcast(gpumat_scope *scope, const gpumat_array *array,
                                               gpumat_shape shape);
+GPUMAT_API gpumat_array *gpumat_new_sliding_window(gpumat_scope *scope, const gpumat_array *array,
+                                                   int32_t axis, int64_t length, int64_t step);
 
 /* ---- Files ---- */
 
@@ -193,6 +197,57 @@ GPUMAT_API gpumat_array *gpumat_new_rfft(gpumat_scope *scope, const gpumat_array
 
 GPUMAT_API gpumat_array *gpumat_new_blur(gpumat_scope *scope, const gpumat_array *source,
                                          int64_t radius);
+
+/* ---- Padding and rolling ---- */
+
+GPUMAT_API gpumat_array *gpumat_new_pad(gpumat_scope *scope, const gpumat_array *source,
+                                        const gpumat_pad_options *options);
+GPUMAT_API gpumat_array *gpumat_new_roll(gpumat_scope *scope, const gpumat_array *source,
+                                         const gpumat_axis_shift *shifts, size_t shift_count);
+GPUMAT_API gpumat_array *gpumat_new_fftshift(gpumat_scope *scope, const gpumat_array *source,
+                                             const int32_t *axes, size_t axis_count);
+GPUMAT_API gpumat_array *gpumat_new_ifftshift(gpumat_scope *scope, const gpumat_array *source,
+                                              const int32_t *axes, size_t axis_count);
+
+/* ---- Filters. A result has the type of input times filter; a Gaussian's has the input's. ---- */
+
+GPUMAT_API gpumat_array *gpumat_new_convolve(gpumat_scope *scope, const gpumat_array *input,
+                                             const gpumat_array *filter,
+                                             const gpumat_filter_options *options);
+GPUMAT_API gpumat_array *gpumat_new_correlate(gpumat_scope *scope, const gpumat_array *input,
+                                              const gpumat_array *filter,
+                                              const gpumat_filter_options *options);
+GPUMAT_API gpumat_array *gpumat_new_convolve_separable(gpumat_scope *scope,
+                                                       const gpumat_array *input,
+                                                       const gpumat_array *const *filters,
+                                                       size_t axis_count,
+                                                       const gpumat_filter_options *options);
+GPUMAT_API gpumat_array *gpumat_new_correlate_separable(gpumat_scope *scope,
+                                                        const gpumat_array *input,
+                                                        const gpumat_array *const *filters,
+                                                        size_t axis_count,
+                                                        const gpumat_filter_options *options);
+GPUMAT_API gpumat_array *gpumat_new_gaussian(gpumat_scope *scope, const gpumat_array *input,
+                                             const double *sigmas, size_t axis_count,
+                                             gpumat_edge edge,
+                                             const gpumat_gaussian_options *options);
+GPUMAT_API gpumat_plan *gpumat_new_convolve_plan(gpumat_scope *scope,
+                                                 const gpumat_convolve_spec *spec);
+
+/* ---- A network's convolution and pooling. Integers are pooled in f64. ---- */
+
+GPUMAT_API gpumat_array *gpumat_new_conv(gpumat_scope *scope, const gpumat_array *input,
+                                         const gpumat_array *weights,
+                                         const gpumat_conv_options *options);
+GPUMAT_API gpumat_packed_conv *gpumat_new_packed_conv(gpumat_scope *scope,
+                                                      const gpumat_array *weights,
+                                                      const gpumat_conv_options *options);
+GPUMAT_API gpumat_array *gpumat_new_max_pool(gpumat_scope *scope, const gpumat_array *input,
+                                             gpumat_shape window,
+                                             const gpumat_pool_options *options);
+GPUMAT_API gpumat_array *gpumat_new_average_pool(gpumat_scope *scope, const gpumat_array *input,
+                                                 gpumat_shape window,
+                                                 const gpumat_pool_options *options);
 
 /* ---- Softmax, norms and attention, whose results have the type of the first input ---- */
 

@@ -265,6 +265,42 @@ TEST(signals_and_attention)
     OK(gpumat_scope_end(sc));
 }
 
+TEST(padding_and_filters)
+{
+    const gpumat_array *a = begin(), *pair = F32(S(2), 1, 10);
+    const gpumat_array *lines[] = {NULL, pair};
+    const gpumat_filter_options full = {sizeof full, .size = GPUMAT_FILTER_FULL};
+    const gpumat_pad_options wrap = {sizeof wrap, GPUMAT_EDGE_WRAP, .before = {0, 1}};
+    IS(gpumat_new_pad(sc, a, &wrap), GPUMAT_F32, S(2, 4), 3, 1, 2, 3, 6);
+    IS(gpumat_new_roll(sc, a, &(gpumat_axis_shift){1, -1}, 1), GPUMAT_F32, S(2, 3), 2, 3, 1);
+    IS(gpumat_new_fftshift(sc, a, NULL, 0), GPUMAT_F32, S(2, 3), 6, 4, 5);
+    IS(gpumat_new_ifftshift(sc, a, NULL, 0), GPUMAT_F32, S(2, 3), 5, 6, 4);
+    IS(gpumat_new_sliding_window(sc, a, 1, 2, 1), GPUMAT_F32, S(2, 2, 2), 1, 2, 2, 3, 4);
+    IS(gpumat_new_convolve(sc, a, pair, &full), GPUMAT_F32, S(2, 4), 1, 12, 23, 30);
+    IS(gpumat_new_correlate(sc, a, pair, NULL), GPUMAT_F32, S(2, 3), 10, 21, 32);
+    IS(gpumat_new_convolve_separable(sc, a, lines, 2, NULL), GPUMAT_F32, S(2, 3), 12, 23, 30);
+    IS(gpumat_new_correlate_separable(sc, a, lines, 2, &full), GPUMAT_F32, S(2, 4), 10, 21, 32, 3);
+    IS(gpumat_new_gaussian(sc, a, (const double[]){0.5}, 1, GPUMAT_EDGE_WRAP, NULL), GPUMAT_F32,
+       S(2, 3), 1.3201439, 2, 2.6798561);
+    REFUSED(gpumat_new_convolve(sc, pair, a, NULL), "fewer axes");
+    REFUSED(gpumat_new_pad(sc, pair, &wrap), "axis 1");
+    OK(gpumat_scope_end(sc));
+}
+
+TEST(convolution_and_pooling)
+{
+    const gpumat_array *a = begin(), *weights = F32(S(1, 2, 2), 1, 0, 0, 10);
+    const gpumat_conv_options layer = {sizeof layer, .bias = I32(S(1), 100),
+                                       .packed = gpumat_new_packed_conv(sc, weights, NULL)};
+    IS(gpumat_new_conv(sc, a, weights, NULL), GPUMAT_F32, S(1, 2), 51, 62);
+    IS(gpumat_new_conv(sc, a, NULL, &layer), GPUMAT_F32, S(1, 2), 151, 162);
+    IS(gpumat_new_max_pool(sc, a, S(2), NULL), GPUMAT_F32, S(2, 1), 2, 5);
+    IS(gpumat_new_average_pool(sc, a, S(2, 2), NULL), GPUMAT_F32, S(1, 1), 3);
+    REFUSED(gpumat_new_conv(sc, a, NULL, NULL), "weights");
+    REFUSED(gpumat_new_max_pool(sc, a, S(4), NULL), "4 taps");
+    OK(gpumat_scope_end(sc));
+}
+
 TEST(dense_solvers)
 {
     sc = gpumat_scope_begin(test_stream());

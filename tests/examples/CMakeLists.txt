@@ -28,6 +28,18 @@ if(TARGET grayscale)
                     $<TARGET_FILE:mandelbrot> $<TARGET_FILE:grayscale>)
 endif()
 
+if(TARGET resnet)
+    find_package(PNG)
+    add_executable(gpumat-test-resnet resnet.c)
+    target_link_libraries(gpumat-test-resnet PRIVATE gpumat PNG::PNG m)
+    gpumat_add_test(example/resnet/usage cpu
+                    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/usage.sh $<TARGET_FILE:resnet>)
+    foreach(backend IN LISTS backends)
+        gpumat_add_test(example/resnet ${backend} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/resnet.sh
+                        $<TARGET_FILE:resnet> $<TARGET_FILE:gpumat-test-resnet>)
+    endforeach()
+endif()
+
 # Two ranks on this machine, even as root or on one core. Open MPI does not free all it allocates.
 set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2)
 set(environment_of_example OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1

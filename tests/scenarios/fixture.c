@@ -44,6 +44,7 @@ void fixture_tear_down(scenario_fixture *t)
     for (int i = 0; i < 2; i++) gpumat_sparse_destroy(t->sparse[i]);
     gpumat_plan_destroy(t->plan);
     gpumat_packed_destroy(t->packed);
+    gpumat_packed_conv_destroy(t->packed_conv);
     gpumat_module_destroy(t->module);
     gpumat_pack_destroy(t->pack);
     gpumat_graph_destroy(t->graph);

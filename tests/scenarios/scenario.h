@@ -26,6 +26,7 @@ typedef struct scenario_fixture {
     gpumat_sparse *sparse[2];
     gpumat_plan *plan;
     gpumat_packed *packed;
+    gpumat_packed_conv *packed_conv;
     gpumat_module *module;
     gpumat_pack *pack;
     gpumat_graph *graph;

@@ -59,6 +59,9 @@ typedef enum gpumat_op {
     GPUMAT_OP_LAYER_NORM = 57,
     GPUMAT_OP_RMS_NORM = 58,
     GPUMAT_OP_ATTENTION = 59,
+    GPUMAT_OP_FILTER = 60,
+    GPUMAT_OP_CONV = 61,
+    GPUMAT_OP_CONV_PACK = 62,
     GPUMAT_OP_ROPE = 90,
     GPUMAT_OP_ATTENTION_APPEND = 91
 } gpumat_op;

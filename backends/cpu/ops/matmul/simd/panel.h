@@ -44,8 +44,8 @@ SPECIALISED void copy_panels(char *panels, int64_t panel_bytes, cpu_matrix b, in
             }
 }
 
-static void pack(char *panels, int64_t panel_bytes, cpu_matrix b, int64_t item_bytes, int64_t depth,
-                 int64_t columns)
+static inline void pack(char *panels, int64_t panel_bytes, cpu_matrix b, int64_t item_bytes,
+                        int64_t depth, int64_t columns)
 {
     const int64_t row_bytes = PANEL_COLUMNS * item_bytes;
     const int64_t whole = b.strides.column_bytes == item_bytes ? columns / PANEL_COLUMNS : 0;
@@ -65,8 +65,8 @@ static void pack(char *panels, int64_t panel_bytes, cpu_matrix b, int64_t item_b
 }
 
 /* (x + iy) b = x b + y (ib): each row of b is followed by i times itself. */
-static void pack_complex(char *panels, cpu_matrix b, bool conjugates_a, bool conjugates_b,
-                         int64_t depth, int64_t columns)
+static inline void pack_complex(char *panels, cpu_matrix b, bool conjugates_a, bool conjugates_b,
+                                int64_t depth, int64_t columns)
 {
     const vector b_signs = by_part(1, sign_of(conjugates_b));
     const vector turned_signs = by_part(-sign_of(conjugates_a), sign_of(conjugates_a));
