@@ -133,32 +133,8 @@ static void apply_layer(const pass *p, const gpt2_layer *layer)
     multiply(p, p->mlp_down, layer->mlp_down);
 }
 
-/* With Gumbel's noise, -log(-log(uniform)), the largest score falls on each token with the
- * probability that softmax(logits / temperature) gives it. Each place in the text has its own run
- * of random numbers. */
-static void choose(pass *p, gpt2_sampling sampling)
-{
-    const gpt2_model *model = p->model;
-    if (sampling.temperature == 0) {
-        gpumat_scope_check(p->scope, gpumat_reduce(p->stream, GPUMAT_ARGMAX, p->last_logits,
-                                                   GPUMAT_OVER(1), model->next_token));
-        return;
-    }
-    const gpumat_random_source source = {
-        .seed = sampling.seed,
-        .device_offset =
-            gpumat_new_map(p->scope, "length -> i64(length) << 32", GPUMAT_ARGS(model->length))};
-    gpumat_array *uniform = gpumat_new_random_uniform(p->scope, source, 0, 1, GPUMAT_F32,
-                                                      GPUMAT_SHAPE(model->config.vocabulary));
-    gpumat_scope_check(
-        p->scope,
-        gpumat_map_reduce(p->stream, GPUMAT_ARGMAX, "logit, t, u -> logit - t * log(-log(u))",
-                          GPUMAT_ARGS(p->last_logits, (float)sampling.temperature, uniform),
-                          GPUMAT_OVER(1), model->next_token));
-}
-
 gpumat_graph *gpt2_pass_record(const gpt2_model *model, const gpumat_array *tokens,
-                               gpt2_sampling sampling, gpumat_array *logits)
+                               text_sampling sampling, gpumat_array *logits)
 {
     pass p = {.model = model, .stream = model->stream, .count = gpumat_array_count(tokens)};
     p.scope = gpumat_scope_begin(p.stream);
@@ -170,7 +146,7 @@ gpumat_graph *gpt2_pass_record(const gpt2_model *model, const gpumat_array *toke
     for (int64_t i = 0; i < model->config.layers; i++) apply_layer(&p, &model->layers[i]);
     normalise(&p, model->last_norm);
     multiply(&p, p.score, (gpt2_linear){.weight = model->embedding});
-    choose(&p, sampling);
+    sample_token(p.scope, sampling, p.last_logits, model->length, model->next_token);
     gpumat_graph *graph = gpumat_new_graph_end(p.scope);
     gpumat_scope_keep(p.scope, graph);
     CHECK(gpumat_scope_end(p.scope));

@@ -2,19 +2,15 @@
 #ifndef GPT2_PASS_H
 #define GPT2_PASS_H
 
+#include "../text/sampling.h"
 #include "model.h"
-
-typedef struct gpt2_sampling {
-    double temperature; /* 0 always takes the likeliest token */
-    uint64_t seed;
-} gpt2_sampling;
 
 /* Records a pass over `tokens`, which is i32 [count]. All that changes from step to step is on the
  * device, so a pass over the model's own next_token can be replayed as it is.
  *
  * `logits` is NULL, or f32 [count, vocabulary] to receive the scores after every token. */
 gpumat_graph *gpt2_pass_record(const gpt2_model *model, const gpumat_array *tokens,
-                               gpt2_sampling sampling, gpumat_array *logits);
+                               text_sampling sampling, gpumat_array *logits);
 
 /* Replays a pass, waits for it, and returns the token that it chose. */
 int32_t gpt2_pass_run(const gpt2_model *model, gpumat_graph *graph);

@@ -4,7 +4,7 @@
 #define GPUMAT_GGUF_H
 
 #include "array.h"
-#include "blocks.h"
+#include "matmul.h"
 
 /* An open file. It needs no device and never changes, so threads may share it. It owns all that is
  * looked up in it. */
@@ -98,5 +98,10 @@ typedef struct gpumat_gguf_read_options {
 GPUMAT_API gpumat_status gpumat_gguf_read(gpumat_stream *stream, const gpumat_gguf *file,
                                           const char *name, const gpumat_gguf_read_options *options,
                                           gpumat_array **out_array);
+
+/* A matrix as a packed factor whose summed axis is 1, in its own format or type. `shape` is as for
+ * gpumat_gguf_get_tensor. May wait for the stream. Blocks take a megabyte or so beyond the result;
+ * other matrices pass through an array. */
+GPUMAT_API gpumat_status gpumat_gguf_read_packed(gpumat_stream *stream, const gpumat_gguf *file, const char *name, const gpumat_shape *shape, gpumat_packed **out_packed);
 
 #endif

@@ -13,6 +13,7 @@
 
 #include "activation.h"
 #include "args.h"
+#include "blocks.h"
 #include "plan.h"
 #include "rounding.h"
 
@@ -30,6 +31,9 @@ typedef struct gpumat_packed_options {
      * with 1 it is the b of x W', or the a of W x. */
     int32_t summed_axis;
     gpumat_dtype dtype; /* to keep the elements in; 0 for the matrix's own */
+    /* GPUMAT_Q8_0 or GPUMAT_Q4_0 to quantise the matrix as ggml does, in blocks along the summed
+     * axis, whose extent is then a multiple of 32. The type of a quantised factor is f32. */
+    gpumat_block_format format;
 } gpumat_packed_options;
 
 /* Queues the packing of any 2-D view, which is not needed afterwards. Options may be NULL. */
@@ -37,7 +41,16 @@ GPUMAT_API gpumat_status gpumat_packed_create(gpumat_stream *stream, const gpuma
                                               const gpumat_packed_options *options,
                                               gpumat_packed **out_packed);
 
-/* Queues new contents, of the same shape. Plans and graphs that use the handle see them. */
+/* The same for a matrix that is already quantised, as in a GGUF file: each row is whole blocks, and
+ * the summed axis is 1. The blocks are host memory, and have been read when this returns. They are
+ * rearranged but never widened. */
+GPUMAT_API gpumat_status gpumat_packed_from_blocks(gpumat_stream *stream,
+                                                   gpumat_block_format format, gpumat_shape shape,
+                                                   const void *blocks, size_t blocks_bytes,
+                                                   gpumat_packed **out_packed);
+
+/* Queues new contents, of the same shape. Plans and graphs that use the handle see them. A format
+ * that cannot be made from floats is GPUMAT_UNSUPPORTED. */
 GPUMAT_API gpumat_status gpumat_packed_update(gpumat_stream *stream, const gpumat_array *matrix,
                                               gpumat_packed *packed);
 
@@ -48,9 +61,10 @@ GPUMAT_API gpumat_status gpumat_packed_update(gpumat_stream *stream, const gpuma
 GPUMAT_API gpumat_status gpumat_packed_gather(gpumat_stream *stream, const gpumat_packed *packed,
                                               const gpumat_array *indices, gpumat_array *rows);
 
-/* The shape of the matrix as it was given, the type it is kept in, and the memory that takes. */
+/* The shape of the matrix as it was given, how it is kept, and the memory that takes. */
 GPUMAT_API gpumat_shape gpumat_packed_shape(const gpumat_packed *packed);
 GPUMAT_API gpumat_dtype gpumat_packed_dtype(const gpumat_packed *packed);
+GPUMAT_API gpumat_block_format gpumat_packed_format(const gpumat_packed *packed);
 GPUMAT_API uint64_t gpumat_packed_bytes(const gpumat_packed *packed);
 
 GPUMAT_API void gpumat_packed_destroy(gpumat_packed *packed);
@@ -96,12 +110,16 @@ typedef struct gpumat_matmul_operands {
     /* GPUMAT_ARG(2.0), gpumat_arg_complex(0, 1), or GPUMAT_NAMED for a graph to change. One that is
      * left zero stands for 1. When beta is 0, c is not read. */
     gpumat_arg alpha, beta;
-    /* NULL for the spec's packed factor; or another of the same shape, type and summed axis, so
+    /* NULL for the spec's packed factor; or another of the same shape, type, format and summed axis, so
      * that the layers of a model can share one plan and its workspace. */
     const gpumat_packed *packed;
 } gpumat_matmul_operands;
 
-/* Queues the product and returns. Neither allocates nor compiles. */
+/* Queues the product and returns. Neither allocates nor compiles.
+ *
+ * Unless a is packed, a run may take fewer rows: the first of a, of d, and of each term that has
+ * them all. The best method for that count is then found and cached as gpumat_matmul's is, so its
+ * first run may compile. It uses the plan's workspace if that is large enough. */
 GPUMAT_API gpumat_status gpumat_matmul_run(gpumat_stream *stream, gpumat_plan *plan,
                                            const gpumat_matmul_operands *operands);
 

@@ -16,6 +16,11 @@ if(TARGET gpt2-parts)
     target_sources(gpumat-bench-gpt2 PRIVATE ours/ours.c ../gpt2/helpers/random_model.c)
 endif()
 
+if(TARGET llama-parts)
+    add_contestants(llama llama-parts)
+    target_sources(gpumat-bench-llama PRIVATE ours/ours.c)
+endif()
+
 find_package(OpenMP COMPONENTS C)
 if(OpenMP_C_FOUND)
     add_contestants(openmp OpenMP::OpenMP_C)

@@ -78,6 +78,7 @@ def judge(row: Race, goal: Goal, runners: list[race.Runner]) -> float | None:
 
 
 def run_race(row: Race, options: argparse.Namespace) -> list[float | None]:
+    row.prepare()
     contestants = [row.entrant, *(peer for goal in row.goals for peer in goal.peers)]
     runners = race.run(contestants, options.build, options.threads, options.rounds)
     return [judge(row, goal, runners) for goal in row.goals]

@@ -58,6 +58,7 @@ class Race:
     work: str
     entrant: Contestant
     goals: Sequence[Goal]
+    prepare: Callable[[], object] = lambda: None  # makes any file that the contestants read
 
 
 @dataclass(frozen=True)

@@ -385,3 +385,31 @@ TEST(bad_runs_leave_d_unchanged)
     gpumat_array_destroy(turned), gpumat_array_destroy(row), gpumat_plan_destroy(plan);
     test_product_destroy(&p);
 }
+
+/* Each count is a product of its own, whose arrays are laid out as the first rows of the plan's. */
+TEST_EACH(a_plan_takes_fewer_rows, 2)
+{
+    const test_product whole = test_product_of(GPUMAT_F32, 35, 37, 21, false);
+    gpumat_matmul_spec spec = whole.spec;
+    if (_i) {
+        OK(gpumat_packed_create(test_stream(), whole.operands.b, NULL, &spec.packed_b));
+        spec.b = (gpumat_layout){0};
+    }
+    gpumat_plan *plan;
+    OK(gpumat_matmul_plan(test_runtime(), &spec, &plan));
+    static const int64_t counts[] = {34, 1, 0, 35};
+    for (size_t i = 0; i < LENGTH(counts); i++) {
+        test_product p = test_product_of(GPUMAT_F32, counts[i], 37, 21, false);
+        p.values[OF_B] = whole.values[OF_B];
+        p.operands.b = _i ? NULL : whole.operands.b;
+        p.operands.alpha = GPUMAT_ARG(2);
+        test_product_check(&p, plan);
+        p.operands.a = whole.operands.a;
+        if (counts[i] < 35)
+            FAILS(gpumat_matmul_run(test_stream(), plan, &p.operands), GPUMAT_INVALID, "[35, 21]");
+        test_product_destroy(&p);
+    }
+    gpumat_plan_destroy(plan);
+    gpumat_packed_destroy(spec.packed_b);
+    test_product_destroy(&whole);
+}

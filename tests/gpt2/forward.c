@@ -87,7 +87,7 @@ static void check_steps(gpumat_dtype dtype, double tolerance)
     gpumat_array *logits = NULL;
     OK(gpumat_array_create(test_stream(), GPUMAT_F32, GPUMAT_SHAPE(1, TINY_CONFIG.vocabulary),
                            &logits));
-    gpumat_graph *step = gpt2_pass_record(&model, model.next_token, (gpt2_sampling){0}, logits);
+    gpumat_graph *step = gpt2_pass_record(&model, model.next_token, (text_sampling){0}, logits);
 
     if (test_backend_is("cuda") || test_backend_is("hip")) ck_assert(gpumat_graph_is_native(step));
 

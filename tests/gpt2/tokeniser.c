@@ -1,24 +1,26 @@
 /* The tokeniser, on small vocabularies made for each case. */
-#include "tokeniser.h"
 #include "helpers/random_model.h"
 #include "support/files.h"
+#include "vocabulary.h"
 
 #include <string.h>
 
-static gpt2_tokeniser *load(const byte_merge *merges, size_t count)
+static int32_t end_of_text;
+
+static text_tokeniser *load(const byte_merge *merges, size_t count)
 {
     write_vocabulary(test_path("."), merges, count);
-    return gpt2_tokeniser_load(test_path("."), 257 + (int64_t)count);
+    return gpt2_vocabulary_load(test_path("."), 257 + (int64_t)count, &end_of_text);
 }
 
 /* The tokens' spellings, with / between them. */
-static const char *encode(const gpt2_tokeniser *tokeniser, const char *text)
+static const char *encode(const text_tokeniser *tokeniser, const char *text)
 {
     int32_t *tokens = test_alloc(strlen(text) + 1, sizeof *tokens);
-    const int64_t count = gpt2_tokeniser_encode(tokeniser, text, tokens);
+    const int64_t count = tokeniser_encode(tokeniser, text, tokens);
     char *spelled = test_alloc(2 * strlen(text) + 1, 1);
     for (int64_t i = 0; i < count; i++) {
-        const gpt2_spelling spelling = gpt2_tokeniser_spell(tokeniser, tokens[i]);
+        const text_spelling spelling = tokeniser_spell(tokeniser, tokens[i]);
         if (i > 0) strncat(spelled, "/", 2);
         strncat(spelled, spelling.bytes, spelling.length);
     }
@@ -36,9 +38,9 @@ static void check_pair(const char *words, const char *text, const char *pair)
         strncat(expected, at, joins ? 2 : 1);
         at += joins;
     }
-    gpt2_tokeniser *tokeniser = load(&(byte_merge){(char[]){pair[0], 0}, (char[]){pair[1], 0}}, 1);
+    text_tokeniser *tokeniser = load(&(byte_merge){(char[]){pair[0], 0}, (char[]){pair[1], 0}}, 1);
     ck_assert_str_eq(encode(tokeniser, text), expected);
-    gpt2_tokeniser_free(tokeniser);
+    tokeniser_free(tokeniser);
 }
 
 /* As Hugging Face's tokeniser splits them. */
@@ -65,7 +67,7 @@ TEST(earlier_merges_win_and_repeats_join_from_the_left)
 {
     const byte_merge merges[] = {{"b", "c"}, {"a", "b"}, {"a", "a"},       {"aa", "aa"},
                                  {" ", "a"}, {"#", "#"}, {"\xc3", "\xa9"}, {"bc", "\xc3\xa9"}};
-    gpt2_tokeniser *tokeniser = load(merges, LENGTH(merges));
+    text_tokeniser *tokeniser = load(merges, LENGTH(merges));
     ck_assert_str_eq(encode(tokeniser, "abc"), "a/bc");
     ck_assert_str_eq(encode(tokeniser, "aaaaaaa"), "aaaa/aa/a");
     ck_assert_str_eq(encode(tokeniser, " ab a###"), " /ab/ a/##/#");
@@ -73,18 +75,18 @@ TEST(earlier_merges_win_and_repeats_join_from_the_left)
     ck_assert_str_eq(encode(tokeniser, "ab<|endoftext|><|endoftext|> a"),
                      "ab/<|endoftext|>/<|endoftext|>/ a");
     ck_assert_str_eq(encode(tokeniser, ""), "");
-    gpt2_tokeniser_free(tokeniser);
+    tokeniser_free(tokeniser);
 }
 
 TEST(every_byte_has_its_token)
 {
-    gpt2_tokeniser *tokeniser = load(&(byte_merge){"a", "b"}, 1);
+    text_tokeniser *tokeniser = load(&(byte_merge){"a", "b"}, 1);
     for (int32_t byte = 0; byte < 256; byte++) {
-        const gpt2_spelling spelling = gpt2_tokeniser_spell(tokeniser, byte);
+        const text_spelling spelling = tokeniser_spell(tokeniser, byte);
         ck_assert(spelling.length == 1 && (uint8_t)spelling.bytes[0] == byte);
     }
-    ck_assert_int_eq(gpt2_tokeniser_end_of_text(tokeniser), 257);
-    gpt2_tokeniser_free(tokeniser);
+    ck_assert_int_eq(end_of_text, 257);
+    tokeniser_free(tokeniser);
 
     /* The two that everyone knows from GPT-2's own file. */
     const char *json = test_read_file(test_path("vocab.json")).data;
@@ -96,7 +98,7 @@ TEST(merges_may_come_from_windows)
     write_vocabulary(test_path("."), (byte_merge[]){{"a", "b"}, {"ab", "c"}}, 2);
     static const char lines[] = "\xef\xbb\xbf#version: 0.2\r\na b \r\n\r\nab c";
     test_write_file("merges.txt", lines, sizeof lines - 1);
-    gpt2_tokeniser *tokeniser = gpt2_tokeniser_load(test_path("."), 259);
+    text_tokeniser *tokeniser = gpt2_vocabulary_load(test_path("."), 259, &end_of_text);
     ck_assert_str_eq(encode(tokeniser, "abcab"), "abc/ab");
-    gpt2_tokeniser_free(tokeniser);
+    tokeniser_free(tokeniser);
 }

@@ -30,3 +30,14 @@ OPERATION_SCENARIO(fft, "FFT")
     TRY(gpumat_fft(t->stream, t->x, NULL, t->arrays[0]));
     return gpumat_fft(t->stream, t->arrays[0], &back, t->y);
 }
+
+OPERATION_SCENARIO(quantised_matmul, "matmul, quantised")
+{
+    enum { RUN = 32 };
+    const gpumat_packed_options options = {sizeof options, 1, .format = GPUMAT_Q4_0};
+    TRY(gpumat_array_create(t->stream, t->dtype, GPUMAT_SHAPE(t->side, RUN), &t->arrays[0]));
+    TRY(gpumat_fill(t->stream, GPUMAT_ARG(1), t->arrays[0]));
+    TRY(gpumat_packed_create(t->stream, t->arrays[0], &options, &t->packed));
+    const gpumat_matmul_options terms = {sizeof terms, .packed_b = t->packed};
+    return gpumat_matmul_with(t->stream, t->arrays[0], NULL, &terms, t->y);
+}

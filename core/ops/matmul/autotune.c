@@ -196,7 +196,8 @@ gpumat_status gpumat_matmul_autotune(gpumat_stream *stream, gpumat_plan *plan,
     if (budget_seconds == 0) budget_seconds = default_budget_seconds;
     matmul_planned *planned = (matmul_planned *)plan;
     const matmul_problem *problem = &planned->method.problem;
-    if (problem->is_empty || problem->descriptor.k == 0) return GPUMAT_OK;
+    const bool has_one_way = problem->descriptor.k == 0 || problem->descriptor.b_format;
+    if (problem->is_empty || has_one_way) return GPUMAT_OK;
 
     const gpumat_digest key = key_of(plan->runtime, &problem->descriptor);
     tuning_result v;

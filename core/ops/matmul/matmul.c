@@ -1,7 +1,7 @@
 /* gpumat_matmul. Its cached methods have no workspace: each run takes one from the allocator. */
 #include "base/options.h"
 #include "elementwise/copy.h"
-#include "ops/matmul/method.h"
+#include "ops/matmul/cached.h"
 #include "ops/matmul/packed.h"
 #include "ops/plan.h"
 
@@ -12,23 +12,11 @@ typedef struct cached_product {
     matmul_method method;
 } cached_product;
 
-typedef struct request {
-    matmul_arrays arrays;
-    gpumat_activation activation;
-    bool b_is_packed;
-    gpumat_rounding allow_rounding;
-} request;
-
 static gpumat_status build(cached_plan *plan, const void *given)
 {
-    const request *r = given;
-    const matmul_traits traits = {.operation = "matmul",
-                                  .result_name = "product",
-                                  .b_is_packed = r->b_is_packed,
-                                  .activation = r->activation,
-                                  .allow_rounding = r->allow_rounding};
+    const matmul_request *r = given;
     matmul_problem problem;
-    GPUMAT_TRY(matmul_problem_build(plan->runtime, &traits, &r->arrays, &problem));
+    GPUMAT_TRY(matmul_problem_build(plan->runtime, &r->traits, &r->arrays, &problem));
     return matmul_method_find(plan->runtime, &problem, 0, &((cached_product *)plan)->method);
 }
 
@@ -42,7 +30,17 @@ static const cached_plan_kind kind = {.operation = "matmul",
                                       .build = build,
                                       .destroy = destroy};
 
-static gpumat_status multiply(gpumat_stream *stream, const request *r)
+static gpumat_status queue(gpumat_stream *stream, const matmul_method *method, const matmul_request *r)
+{
+    const uint64_t bytes = method->route.route.workspace_bytes;
+    if (!r->lender || bytes == 0 || bytes > r->lender->route.route.workspace_bytes)
+        return matmul_method_queue(stream, method, &r->arrays, r->alpha, r->beta);
+    matmul_method borrower = *method;
+    borrower.route.workspace = r->lender->route.workspace;
+    return matmul_method_queue(stream, &borrower, &r->arrays, r->alpha, r->beta);
+}
+
+gpumat_status matmul_queue_cached(gpumat_stream *stream, const matmul_request *r)
 {
     uint64_t words[GPUMAT_MATMUL_OPERAND_COUNT * LAYOUT_KEY_WORDS + 2];
     plan_key key = {.words = words};
@@ -52,18 +50,19 @@ static gpumat_status multiply(gpumat_stream *stream, const request *r)
         plan_key_add_layout(&key, r->arrays.of[i]);
         present |= 1U << i;
     }
-    plan_key_add(&key, (uint64_t)r->activation << 32 | present << 1 | r->b_is_packed);
-    plan_key_add(&key, (uint64_t)r->allow_rounding);
+    const matmul_traits *t = &r->traits;
+    const int flags = t->conjugate_a | t->conjugate_b << 1 | t->allow_tf32 << 2 | t->b_is_packed << 3;
+    plan_key_add(&key, (uint64_t)t->activation << 32 | present << 4 | (uint64_t)flags);
+    plan_key_add(&key, (uint64_t)t->format << 32 | (uint32_t)t->allow_rounding);
 
     cached_plan *plan;
     GPUMAT_TRY(plan_cache_acquire(stream->runtime, &kind, &key, r, &plan));
-    const gpumat_status status =
-        matmul_method_queue(stream, &((cached_product *)plan)->method, &r->arrays, NULL, NULL);
+    const gpumat_status status = queue(stream, &((cached_product *)plan)->method, r);
     plan_cache_release(plan);
     return status;
 }
 
-static gpumat_status multiply_through_scratch(gpumat_stream *stream, request r,
+static gpumat_status multiply_through_scratch(gpumat_stream *stream, matmul_request r,
                                               gpumat_array *product)
 {
     const bool is_column_major = product->shape.rank == 2 && product->stride[0] == 1;
@@ -72,7 +71,7 @@ static gpumat_status multiply_through_scratch(gpumat_stream *stream, request r,
     GPUMAT_TRY(arena_array_like(
         &arena, product, is_column_major ? GPUMAT_COLUMN_MAJOR : GPUMAT_ROW_MAJOR, &scratch));
     r.arrays.of[GPUMAT_MATMUL_D] = &scratch;
-    return copy_and_release(&arena, multiply(stream, &r), &scratch, product);
+    return copy_and_release(&arena, matmul_queue_cached(stream, &r), &scratch, product);
 }
 
 gpumat_status gpumat_matmul_with(gpumat_stream *stream, const gpumat_array *a,
@@ -84,10 +83,14 @@ gpumat_status gpumat_matmul_with(gpumat_stream *stream, const gpumat_array *a,
     if (options) GPUMAT_TRY(options_read("matmul", options, &terms, sizeof terms));
     const gpumat_packed *packed = terms.packed_b;
     if (packed && b) return fail_with(GPUMAT_INVALID, "matmul: b is packed, so it must be NULL");
-    const request r = {{{product, a, packed ? &packed->b : b, NULL, terms.bias, terms.residual}},
-                       terms.activation,
-                       packed && packed->is_native,
-                       terms.allow_rounding};
+    const matmul_request r = {
+        .traits = {.operation = "matmul",
+                   .result_name = "product",
+                   .b_is_packed = packed && packed_is_opaque(packed),
+                   .format = packed ? packed_blocks(packed) : GPUMAT_NO_BLOCKS,
+                   .activation = terms.activation,
+                   .allow_rounding = terms.allow_rounding},
+        .arrays = {{product, a, packed ? &packed->b : b, NULL, terms.bias, terms.residual}}};
 
     for (int i = GPUMAT_MATMUL_A; i < GPUMAT_MATMUL_OPERAND_COUNT; i++)
         if (r.arrays.of[i] || i <= GPUMAT_MATMUL_B)
@@ -102,7 +105,7 @@ gpumat_status gpumat_matmul_with(gpumat_stream *stream, const gpumat_array *a,
         if (overlap != GPUMAT_APART && !is_in_place)
             return multiply_through_scratch(stream, r, product);
     }
-    return multiply(stream, &r);
+    return matmul_queue_cached(stream, &r);
 }
 
 gpumat_status gpumat_matmul(gpumat_stream *stream, const gpumat_array *a, const gpumat_array *b,

@@ -1,17 +1,20 @@
-/* Constant factors, in the plugin's layout or else in the portable one. */
+/* Constant factors, in panels of blocks, in the plugin's layout, or else in the portable one. */
 #include "ops/matmul/packed.h"
 
 #include "array/axes.h"
+#include "array/blocks.h"
 #include "array/operands.h"
 #include "base/checked.h"
 #include "base/options.h"
 #include "elementwise/copy.h"
+#include "ops/matmul/panels.h"
 #include "ops/matmul/portable.h"
 #include "runtime/fault.h"
 #include "runtime/route.h"
 
 #include <gpumat/elementwise.h>
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* Turns the matrix as the user has it into b(k, n), or back. */
@@ -61,8 +64,9 @@ static gpumat_status pack_natively(gpumat_stream *stream, const gpumat_packed *p
 static gpumat_status fill(gpumat_stream *stream, gpumat_packed *packed, const gpumat_array *matrix)
 {
     const gpumat_array b = oriented(packed, matrix);
-    if (!packed->is_native) return gpumat_cast(stream, &b, &packed->b);
-    if (b.dtype == packed->b.dtype) return pack_natively(stream, packed, &b);
+    if (!packed_is_opaque(packed)) return gpumat_cast(stream, &b, &packed->b);
+    if (b.dtype == packed->b.dtype)
+        return packed->format ? panels_quantise(stream, packed, &b) : pack_natively(stream, packed, &b);
 
     workspace_arena arena = {.stream = stream, .operation = "pack"};
     gpumat_array converted;
@@ -77,6 +81,10 @@ static gpumat_status fill(gpumat_stream *stream, gpumat_packed *packed, const gp
 static gpumat_status lay_out(gpumat_runtime *runtime, gpumat_packed *packed, int64_t *out_bytes)
 {
     gpumat_array *b = &packed->b;
+    if (packed_blocks(packed)) {
+        b->stride[0] = b->stride[1] = 0;
+        return shape_check("pack", panels_shape(packed->format, b->shape.extent[0], b->shape.extent[1]), 1, out_bytes);
+    }
     if (gpumat_array_count(b) > 0) {
         const gpumat_matmul_pack_descriptor descriptor = describe_packing(b);
         planned_route planned;
@@ -95,17 +103,64 @@ static gpumat_status lay_out(gpumat_runtime *runtime, gpumat_packed *packed, int
                        out_bytes);
 }
 
-static gpumat_status build(gpumat_stream *stream, gpumat_packed *packed, gpumat_dtype dtype,
-                           const gpumat_array *matrix)
+static gpumat_status reserve(gpumat_stream *stream, gpumat_packed *packed, gpumat_dtype dtype,
+                             gpumat_shape shape)
 {
+    const int32_t axis = packed->summed_axis;
     int64_t bytes = 0;
-    GPUMAT_TRY(layout_dense("pack", dtype, 0, oriented(packed, matrix).shape, &packed->b));
+    GPUMAT_TRY(layout_dense("pack", dtype, 0, GPUMAT_SHAPE(shape.extent[axis], shape.extent[!axis]), &packed->b));
     GPUMAT_TRY(lay_out(stream->runtime, packed, &bytes));
     GPUMAT_TRY(fault_subject_add(stream->runtime, "packed gather", &packed->fault_subject));
     GPUMAT_TRY(gpumat_array_create(stream, GPUMAT_U8, GPUMAT_SHAPE(bytes), &packed->memory));
     packed->b.runtime = stream->runtime;
     packed->b.storage = packed->memory->storage;
-    return fill(stream, packed, matrix);
+    return GPUMAT_OK;
+}
+
+/* Makes the handle, and fills it from the matrix if there is one and otherwise from the blocks. */
+static gpumat_status build(gpumat_stream *stream, gpumat_packed_options chosen, gpumat_shape shape,
+                           const gpumat_array *matrix, const host_blocks *blocks,
+                           gpumat_packed **out_packed)
+{
+    gpumat_packed *packed = calloc(1, sizeof *packed);
+    if (!packed) return fail_with(GPUMAT_NO_MEMORY, "pack: no host memory for the handle");
+    packed->references = 1;
+    packed->summed_axis = chosen.summed_axis;
+    packed->format = chosen.format;
+    gpumat_status status = reserve(stream, packed, chosen.dtype, shape);
+    if (status == GPUMAT_OK && matrix)
+        status = fill(stream, packed, matrix);
+    else if (status == GPUMAT_OK && packed_blocks(packed))
+        status = panels_upload(stream, packed, blocks);
+    if (status == GPUMAT_OK)
+        *out_packed = packed;
+    else
+        gpumat_packed_destroy(packed);
+    return status;
+}
+
+static gpumat_status check_blocks(gpumat_block_format format, int64_t summed_extent,
+                                  const gpumat_block_traits **out_traits)
+{
+    enum { LONGEST_SUM = 1 << 27 }; /* so that kernels can count a panel's words in an int */
+    GPUMAT_TRY(block_format_check("pack", format, out_traits));
+    const gpumat_block_traits *traits = *out_traits;
+    if (summed_extent % traits->elements == 0 && summed_extent <= LONGEST_SUM) return GPUMAT_OK;
+    return fail_with(GPUMAT_INVALID,
+                     "pack: the summed axis has %" PRId64 " elements, but for %s must have a multiple of %d, up to %d",
+                     summed_extent, traits->name, traits->elements, LONGEST_SUM);
+}
+
+static gpumat_status check_quantising(gpumat_block_format format, const gpumat_array *matrix,
+                                      int32_t summed_axis)
+{
+    const gpumat_block_traits *traits;
+    GPUMAT_TRY(check_blocks(format, matrix->shape.extent[summed_axis], &traits));
+    if (gpumat_dtype_is_complex(matrix->dtype))
+        return fail_with(GPUMAT_INVALID, "pack: %s holds real numbers, but the matrix is %s",
+                         traits->name, gpumat_dtype_name(matrix->dtype));
+    if (format == GPUMAT_Q8_0 || format == GPUMAT_Q4_0) return GPUMAT_OK;
+    return fail_with(GPUMAT_UNSUPPORTED, "pack: floats can be quantised to Q8_0 or Q4_0, but not to %s", traits->name);
 }
 
 static gpumat_status check_matrix(const gpumat_stream *stream, const gpumat_array *matrix)
@@ -124,24 +179,47 @@ gpumat_status gpumat_packed_create(gpumat_stream *stream, const gpumat_array *ma
     GPUMAT_TRY(check_matrix(stream, matrix));
     gpumat_packed_options chosen;
     GPUMAT_TRY(options_read("pack", options, &chosen, sizeof chosen));
-    int32_t summed_axis;
-    GPUMAT_TRY(axis_resolve("pack", 2, chosen.summed_axis, &summed_axis));
-    const gpumat_dtype dtype = chosen.dtype ? chosen.dtype : matrix->dtype;
-    if (!gpumat_dtype_is_inexact(dtype))
+    GPUMAT_TRY(axis_resolve("pack", 2, chosen.summed_axis, &chosen.summed_axis));
+    if (!chosen.dtype) chosen.dtype = chosen.format ? GPUMAT_F32 : matrix->dtype;
+    if (!gpumat_dtype_is_inexact(chosen.dtype))
         return fail_with(GPUMAT_INVALID, "pack: the type must be floating-point or complex, not %s",
-                         gpumat_dtype_name(dtype));
-    GPUMAT_TRY(runtime_check_dtype(stream->runtime, dtype, "pack"));
+                         gpumat_dtype_name(chosen.dtype));
+    if (chosen.format && chosen.dtype != GPUMAT_F32)
+        return fail_with(GPUMAT_INVALID, "pack: with a block format the type is f32, not %s",
+                         gpumat_dtype_name(chosen.dtype));
+    if (chosen.format) GPUMAT_TRY(check_quantising(chosen.format, matrix, chosen.summed_axis));
+    GPUMAT_TRY(runtime_check_dtype(stream->runtime, chosen.dtype, "pack"));
+    return build(stream, chosen, matrix->shape, matrix, NULL, out_packed);
+}
 
-    gpumat_packed *packed = calloc(1, sizeof *packed);
-    if (!packed) return fail_with(GPUMAT_NO_MEMORY, "pack: no host memory for the handle");
-    packed->references = 1;
-    packed->summed_axis = summed_axis;
-    const gpumat_status status = build(stream, packed, dtype, matrix);
-    if (status == GPUMAT_OK)
-        *out_packed = packed;
-    else
-        gpumat_packed_destroy(packed);
-    return status;
+gpumat_status packed_from_blocks(gpumat_stream *stream, gpumat_block_format format,
+                                 gpumat_shape shape, const host_blocks *blocks,
+                                 gpumat_packed **out_packed)
+{
+    GPUMAT_REQUIRE_OUT("pack", out_packed);
+    GPUMAT_TRY(stream_check_live(stream, "pack"));
+    int64_t count;
+    GPUMAT_TRY(shape_check("pack", shape, 1, &count));
+    if (shape.rank != 2)
+        return fail_with(GPUMAT_INVALID, "pack: the matrix must have two axes, but is %s",
+                         describe_shape(shape).text);
+    const gpumat_block_traits *traits;
+    GPUMAT_TRY(check_blocks(format, shape.extent[1], &traits));
+    const uint64_t bytes = (uint64_t)(count / traits->elements) * (uint64_t)traits->bytes;
+    if (blocks->bytes != bytes)
+        return fail_with(GPUMAT_INVALID, "pack: %s of %s is %" PRIu64 " bytes, not %zu",
+                         describe_shape(shape).text, traits->name, bytes, blocks->bytes);
+    if (bytes > 0 && !blocks->data) return fail_with(GPUMAT_INVALID, "pack: blocks is NULL");
+    const gpumat_packed_options chosen = {.summed_axis = 1, .dtype = GPUMAT_F32, .format = format};
+    return build(stream, chosen, shape, NULL, blocks, out_packed);
+}
+
+gpumat_status gpumat_packed_from_blocks(gpumat_stream *stream, gpumat_block_format format,
+                                        gpumat_shape shape, const void *blocks, size_t blocks_bytes,
+                                        gpumat_packed **out_packed)
+{
+    const host_blocks given = {.data = blocks, .bytes = blocks_bytes};
+    return packed_from_blocks(stream, format, shape, &given, out_packed);
 }
 
 gpumat_status gpumat_packed_update(gpumat_stream *stream, const gpumat_array *matrix,
@@ -152,6 +230,7 @@ gpumat_status gpumat_packed_update(gpumat_stream *stream, const gpumat_array *ma
     GPUMAT_TRY(array_check_input(stream, packed->memory, "pack", "the packed matrix"));
     const gpumat_array old = oriented(packed, &packed->b);
     GPUMAT_TRY(operands_check_shapes("pack", "the packed matrix", &old, "the new one", matrix));
+    if (packed->format) GPUMAT_TRY(check_quantising(packed->format, matrix, packed->summed_axis));
     return fill(stream, packed, matrix);
 }
 
@@ -177,6 +256,11 @@ gpumat_dtype gpumat_packed_dtype(const gpumat_packed *packed)
     return gpumat_array_dtype(packed ? &packed->b : NULL);
 }
 
+gpumat_block_format gpumat_packed_format(const gpumat_packed *packed)
+{
+    return packed ? packed->format : GPUMAT_NO_BLOCKS;
+}
+
 uint64_t gpumat_packed_bytes(const gpumat_packed *packed)
 {
     return packed ? (uint64_t)gpumat_array_count(packed->memory) : 0;
@@ -187,6 +271,7 @@ uint64_t gpumat_packed_bytes(const gpumat_packed *packed)
 static gpumat_status gather(gpumat_stream *stream, const gpumat_packed *packed,
                             const gpumat_array *indices, const gpumat_array *rows)
 {
+    if (packed_blocks(packed)) return panels_gather(stream, packed, indices, rows);
     if (!packed->is_native) {
         const gpumat_array matrix = oriented(packed, &packed->b);
         return matmul_kernel_gather(stream, &matrix, indices, rows, packed->fault_subject);

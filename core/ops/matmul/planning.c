@@ -3,6 +3,7 @@
 
 #include "array/axes.h"
 #include "base/options.h"
+#include "ops/matmul/cached.h"
 #include "ops/matmul/packed.h"
 #include "ops/matmul/product.h"
 
@@ -69,7 +70,8 @@ static gpumat_status keep_packed(matmul_planned *plan, const gpumat_matmul_spec 
     *view = packed->b;
     if (spec->packed_a) axes_move(view, 0, 1);
     plan->models.of[plan->packed_operand] = view;
-    *(spec->packed_a ? &traits->a_is_packed : &traits->b_is_packed) = packed->is_native;
+    *(spec->packed_a ? &traits->a_is_packed : &traits->b_is_packed) = packed_is_opaque(packed);
+    traits->format = packed_blocks(packed);
     return GPUMAT_OK;
 }
 
@@ -102,6 +104,7 @@ static gpumat_status build(matmul_planned *plan, const gpumat_matmul_spec *spec)
                             .allow_rounding = spec->allow_rounding};
     GPUMAT_TRY(keep_packed(plan, spec, &traits));
     GPUMAT_TRY(make_models(plan, spec));
+    plan->traits = traits;
     matmul_problem problem;
     GPUMAT_TRY(matmul_problem_build(runtime, &traits, &plan->models, &problem));
     matmul_method method;
@@ -162,6 +165,25 @@ static inline bool is_as_planned(const matmul_planned *plan, const matmul_arrays
     return gpumat_array_overlap(arrays->of[GPUMAT_MATMUL_D], array) == GPUMAT_APART;
 }
 
+/* An operand's axis of rows; negative if it has none. */
+static int32_t row_axis(const matmul_planned *plan, gpumat_matmul_operand which)
+{
+    const gpumat_array *const *models = plan->models.of;
+    if (which == GPUMAT_MATMUL_B || models[GPUMAT_MATMUL_A]->shape.rank < 2) return -1;
+    const bool has_columns = which == GPUMAT_MATMUL_A || models[GPUMAT_MATMUL_B]->shape.rank > 1;
+    return models[which]->shape.rank - 1 - has_columns;
+}
+
+/* How many rows d has, if they are fewer than the plan's and it can take that; otherwise -1. */
+static int64_t fewer_rows(const matmul_planned *plan, const gpumat_array *d)
+{
+    const gpumat_array *model = plan->models.of[GPUMAT_MATMUL_D];
+    const int32_t axis = row_axis(plan, GPUMAT_MATMUL_D);
+    const bool a_is_packed = plan->packed && plan->packed_operand == GPUMAT_MATMUL_A;
+    if (!d || axis < 0 || a_is_packed || d->shape.rank != model->shape.rank) return -1;
+    return d->shape.extent[axis] < model->shape.extent[axis] ? d->shape.extent[axis] : -1;
+}
+
 __attribute__((noinline)) static gpumat_status check_array(const gpumat_stream *stream,
                                                            const matmul_planned *plan,
                                                            const matmul_arrays *arrays,
@@ -175,7 +197,13 @@ __attribute__((noinline)) static gpumat_status check_array(const gpumat_stream *
                          model ? "has it packed" : "was made without it");
     }
     const bool is_output = which == GPUMAT_MATMUL_D;
-    GPUMAT_TRY(plan_check_array(stream, &plan->base, model, array, name, is_output));
+    gpumat_array wanted = *model;
+    const int64_t rows = fewer_rows(plan, arrays->of[GPUMAT_MATMUL_D]);
+    const int32_t axis = row_axis(plan, which);
+    if (rows >= 0 && axis >= 0 && wanted.shape.extent[axis] > rows &&
+        (which <= GPUMAT_MATMUL_A || wanted.shape.extent[axis] > 1))
+        wanted.shape.extent[axis] = rows;
+    GPUMAT_TRY(plan_check_array(stream, &plan->base, &wanted, array, name, is_output));
     if (is_output) return GPUMAT_OK;
 
     const bool may_be_d = which == GPUMAT_MATMUL_C || which == GPUMAT_MATMUL_RESIDUAL;
@@ -184,6 +212,12 @@ __attribute__((noinline)) static gpumat_status check_array(const gpumat_stream *
     return fail_with(GPUMAT_INVALID, "%s: %s overlaps d%s", operation, name,
                      may_be_d ? " without being the same view"
                               : ", which a plan does not allow; gpumat_matmul does");
+}
+
+static const char *kind_of(const gpumat_packed *packed)
+{
+    const gpumat_block_traits *traits = gpumat_block_traits_of(packed->format);
+    return traits ? traits->name : gpumat_dtype_name(packed->b.dtype);
 }
 
 /* The plan's packed factor, or the one that takes its place in this run. */
@@ -198,14 +232,14 @@ static gpumat_status view_packed(const matmul_planned *plan, const gpumat_packed
     *view = plan->views[plan->packed_operand];
     if (!given) return GPUMAT_OK;
     GPUMAT_TRY(runtime_check_same(plan->base.runtime, given->b.runtime, operation, "packed"));
-    if (given->b.dtype != own->b.dtype || given->summed_axis != own->summed_axis ||
+    if (given->b.dtype != own->b.dtype || given->format != own->format || given->summed_axis != own->summed_axis ||
         !gpumat_array_has_same_steps(&given->b, &own->b))
         return fail_with(
             GPUMAT_INVALID,
             "%s: packed is %s %s summed over axis %d, but the plan's is %s %s summed over axis %d",
-            operation, gpumat_dtype_name(given->b.dtype),
+            operation, kind_of(given),
             describe_shape(gpumat_packed_shape(given)).text, given->summed_axis,
-            gpumat_dtype_name(own->b.dtype), describe_shape(gpumat_packed_shape(own)).text,
+            kind_of(own), describe_shape(gpumat_packed_shape(own)).text,
             own->summed_axis);
     view->storage = given->b.storage;
     return GPUMAT_OK;
@@ -238,9 +272,10 @@ gpumat_status gpumat_matmul_run(gpumat_stream *stream, gpumat_plan *plan,
 
     matmul_arrays arrays = {
         {operands->d, operands->a, operands->b, operands->c, operands->bias, operands->residual}};
+    const bool is_shorter = fewer_rows(planned, operands->d) >= 0;
 #pragma GCC unroll 6
     for (gpumat_matmul_operand i = GPUMAT_MATMUL_D; i < GPUMAT_MATMUL_OPERAND_COUNT; i++)
-        if (!is_as_planned(planned, &arrays, i))
+        if (is_shorter || !is_as_planned(planned, &arrays, i))
             GPUMAT_TRY(check_array(stream, planned, &arrays, i));
     gpumat_array packed;
     if (planned->packed || operands->packed) {
@@ -250,6 +285,10 @@ gpumat_status gpumat_matmul_run(gpumat_stream *stream, gpumat_plan *plan,
     const gpumat_arg *alpha, *beta;
     GPUMAT_TRY(check_scalar(planned, "alpha", &operands->alpha, &alpha));
     GPUMAT_TRY(check_scalar(planned, "beta", &operands->beta, &beta));
+    if (is_shorter) {
+        const matmul_request request = {planned->traits, arrays, alpha, beta, &planned->method};
+        return plan_end(stream, plan, matmul_queue_cached(stream, &request));
+    }
     return plan_end(stream, plan,
                     matmul_method_queue(stream, &planned->method, &arrays, alpha, beta));
 }

@@ -9,6 +9,7 @@
 
 typedef struct matmul_planned {
     gpumat_plan base;
+    matmul_traits traits;
     matmul_method method;
     gpumat_array views[GPUMAT_MATMUL_OPERAND_COUNT];
     matmul_arrays models;                 /* those of the views that are in use */

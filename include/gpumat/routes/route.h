@@ -20,6 +20,7 @@ typedef enum gpumat_op {
     GPUMAT_OP_MATMUL = 5,
     GPUMAT_OP_MATMUL_PACK = 6,
     GPUMAT_OP_MATMUL_GATHER = 7,
+    GPUMAT_OP_BLOCK_MATMUL = 80,
     GPUMAT_OP_RANDOM = 8,
     GPUMAT_OP_BLUR = 9,
     GPUMAT_OP_SORT = 10,

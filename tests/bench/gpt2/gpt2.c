@@ -16,7 +16,7 @@ static const gpt2_config SMALL = {.layers = 12,
                                   .vocabulary = 50257,
                                   .epsilon = 1e-5,
                                   .activation = GPUMAT_ACTIVATION_GELU_TANH};
-static const gpt2_sampling GREEDY = {.temperature = 0};
+static const text_sampling GREEDY = {.temperature = 0};
 
 static void write_model(const char *folder)
 {

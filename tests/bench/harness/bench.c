@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <time.h>
 
 enum { MAX_CASES = 256, MAX_BATCHES = 256, HUGE_PAGE_BYTES = 2 << 20 };
@@ -46,6 +47,14 @@ int64_t bench_number(int index)
 {
     if (index >= number_count) bench_fail("the case takes at least %d numbers", index + 1);
     return strtoll(numbers[index], NULL, 10);
+}
+
+int64_t bench_model_bytes(void)
+{
+    const char *path = getenv("GPUMAT_BENCH_MODEL");
+    struct stat file;
+    if (!path || stat(path, &file) != 0) bench_fail("GPUMAT_BENCH_MODEL names no file");
+    return file.st_size;
 }
 
 void bench_wait_with(void (*wait)(void *user), void *user)

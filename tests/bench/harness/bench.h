@@ -25,6 +25,9 @@ void bench_register(const char *name, void (*body)(void));
 /* The numbers after the case's name, from 0. */
 int64_t bench_number(int index);
 
+/* The size of the file that GPUMAT_BENCH_MODEL names. */
+int64_t bench_model_bytes(void);
+
 /* Called at the end of each batch of calls, within its time, to wait for queued work. */
 void bench_wait_with(void (*wait)(void *user), void *user);
 

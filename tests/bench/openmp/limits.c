@@ -30,9 +30,9 @@ BENCH(streaming_add)
 }
 
 /* count of f32 */
-BENCH(read_loop)
+static void read_floats(size_t count)
 {
-    const size_t count = (size_t)bench_number(0), vectors = count * sizeof(float) / sizeof(floats);
+    const size_t vectors = count * sizeof(float) / sizeof(floats);
     const floats *values = (floats *)bench_random_floats(count);
     while (bench_next()) {
 #pragma omp parallel
@@ -45,4 +45,14 @@ BENCH(read_loop)
             __asm__ volatile("" : : "m"(sums));
         }
     }
+}
+
+BENCH(read_loop)
+{
+    read_floats((size_t)bench_number(0));
+}
+
+BENCH(read_model_loop)
+{
+    read_floats((size_t)bench_model_bytes() / sizeof(float));
 }

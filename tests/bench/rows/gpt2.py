@@ -1,10 +1,6 @@
 """The example gpt2 against transformers on PyTorch, and llama.cpp. All have random weights in the
-shape of GPT-2 small, and score only the last token.
+shape of GPT-2 small, and score only the last token."""
 
-llama-bench is taken from $GPUMAT_BENCH_LLAMA/bin, or else from PATH. conda-forge's is built without
-AVX2 or F16C, so one compiled for the machine is a much stronger peer."""
-
-import json
 import os
 import subprocess
 import tempfile
@@ -14,7 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from spec import Call, Contestant, Figure, Goal, Race, Row, SelfTimed, c, python
+import llama_cpp_peer
+from models import smollm
+from spec import Call, Contestant, Figure, Goal, Race, Row, c, python
 
 LAYERS, HEADS, WIDTH, CONTEXT, VOCABULARY = 12, 12, 768, 1024, 50257
 PER_STEP = LAYERS * (12 * WIDTH + 13) * WIDTH + (VOCABULARY + 2) * WIDTH  # weights read
@@ -92,27 +90,13 @@ def write_gguf(path: str) -> None:
     generator = numpy.random.default_rng(1)
     for name, shape, dtype in gguf_tensors():
         writer.add_tensor(name, ((generator.random(shape, "f4") - 0.5) / 8).astype(dtype))
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
+    smollm.finish(writer)
 
 
-def llama_step(depth: int, flash: int) -> SelfTimed:
-    """llama-bench's median of three runs of 8 steps, which lie round the depth."""
-    folder = os.environ.get("GPUMAT_BENCH_LLAMA")
-    program = str(Path(folder, "bin", "llama-bench")) if folder else "llama-bench"
-    model = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as the process)
-    write_gguf(f"/dev/fd/{model.fileno()}")
-    flags = f"-p 0 -n 8 -d {depth - 4} -r 3 -fa {flash} -ngl 0 -t {os.environ['GPUMAT_THREADS']}"
-
-    def measure() -> float:
-        command = [program, "-m", f"/dev/fd/{model.fileno()}", "-o", "json", *flags.split()]
-        ended = subprocess.run(command, capture_output=True, check=True, pass_fds=[model.fileno()])
-        [result] = json.loads(ended.stdout)
-        return float(sorted(result["samples_ns"])[1]) * 1e-9 / 8
-
-    return SelfTimed(measure)
+def llama_step(depth: int, flash: int) -> Call:
+    with tempfile.NamedTemporaryFile() as model:
+        write_gguf(model.name)
+        return llama_cpp_peer.step(Path(model.name), depth, flash)
 
 
 def peak_memory(bits: int, build: Path) -> tuple[str, bool]:

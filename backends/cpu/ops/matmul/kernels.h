@@ -63,6 +63,8 @@ typedef struct cpu_matmul_kernels {
     void (*by_dots)(const cpu_product *product);
     /* d = a b for each of a batch, one to a lane. The three have at most CPU_TINY_REALS in all. */
     void (*by_lanes)(const cpu_batch *d, const cpu_batch *a, const cpu_batch *b, int64_t count);
+    /* Only gives the sums in c, whose rows are contiguous and whole vectors, to the epilogue. */
+    void (*finish)(const cpu_product *product);
     /* Lays b out as dense panels, `panel_bytes` apart and padded with zeros. It keeps its type. */
     void (*pack)(char *panels, int64_t panel_bytes, cpu_matrix b, int64_t item_bytes, int64_t depth,
                  int64_t columns);

@@ -1,4 +1,4 @@
-"""Compares the example gpt2 with Hugging Face transformers. scripts/check-gpt2 runs this."""
+"""Compares the example gpt2 or llama with Hugging Face transformers, for scripts/check-model."""
 
 import argparse
 import os
@@ -12,12 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy
+import smollm
 import torch
 from huggingface_hub import snapshot_download
 from numpy.typing import NDArray
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-MODELS = ["distilbert/distilgpt2", "openai-community/gpt2"]
+MODELS = {"gpt2": ["distilbert/distilgpt2", "openai-community/gpt2"], "llama": [smollm.NAME]}
+FORMATS = ["Q8_0", "Q4_0", "Q4_1", "Q5_0", "F16"]  # which llama's matrices take in turn
 FILES = ["config.json", "model.safetensors", "vocab.json", "merges.txt"]
 STEPS = 50
 TOLERANCE = 1e-3  # of the largest logit's magnitude
@@ -61,17 +63,17 @@ def random_texts(count: int) -> Iterator[str]:
         yield "".join(draw.choice(draw.choice(pools)) for _ in range(200))
 
 
-def run_ours(program: str, folder: str, backend: str, prompt: str, steps: int) -> Result:
+def run_ours(command: list[str], backend: str, prompt: str, steps: int) -> Result:
     with tempfile.TemporaryDirectory() as scratch:
         ids, logits = Path(scratch, "ids.npy"), Path(scratch, "logits.npy")
         flags = [f"--prompt={prompt}", f"--tokens={steps}", f"--ids={ids}", f"--logits={logits}"]
         ended = subprocess.run(
-            [program, folder, "--temperature=0", *flags],
+            [*command, "--temperature=0", *flags],
             env={**os.environ, "GPUMAT_BACKEND": backend},
             capture_output=True,
         )
         if ended.returncode != 0:
-            sys.exit(f"gpt2 failed on {backend}: {ended.stderr.decode(errors='replace')}")
+            sys.exit(f"{command[0]} failed on {backend}: {ended.stderr.decode(errors='replace')}")
         return Result(ended.stdout, numpy.load(ids).tolist(), numpy.load(logits))
 
 
@@ -119,29 +121,41 @@ def compare(label: str, ours: Result, theirs: Result) -> bool:
     )
 
 
-def check(program: str, name: str, backends: list[str]) -> Iterator[bool]:
-    folder = name if Path(name).is_dir() else snapshot_download(name, allow_patterns=FILES)
-    reference = Reference(folder)
+def set_up(program: str, name: str, scratch: str) -> tuple[list[str], Reference]:
+    """For llama, the model is quantised, and the reference gets the same weights, widened."""
+    if Path(program).name == "gpt2":
+        folder = name if Path(name).is_dir() else snapshot_download(name, allow_patterns=FILES)
+        return [program, folder], Reference(folder)
+    source, path = Path(name) if Path(name).is_dir() else smollm.download(name), Path(scratch, "m")
+    widened = smollm.write(source, path, lambda number: FORMATS[number % len(FORMATS)])
+    reference = Reference(str(source))
+    for key, parameter in reference.model.named_parameters():
+        parameter.data = torch.tensor(widened[key])
+    return [program, str(path), "--exact"], reference
+
+
+def check(command: list[str], reference: Reference, name: str, backends: list[str]) -> Iterator[bool]:
     for text in [*AWKWARD, *random_texts(5)]:
-        ids = run_ours(program, folder, backends[0], text, 0).ids
+        ids = run_ours(command, backends[0], text, 0).ids
         yield report(ids == reference.encode(text), f"{name}: tokens of {text[:12]!a}")
     for prompt in PROMPTS:
         theirs = reference.run(prompt)
         for backend in backends:
-            ours = run_ours(program, folder, backend, prompt, STEPS)
+            ours = run_ours(command, backend, prompt, STEPS)
             yield compare(f"{name} on {backend}, {prompt[:12]!a}", ours, theirs)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/check-gpt2", description=__doc__)
+    parser = argparse.ArgumentParser(prog="scripts/check-model", description=__doc__)
     parser.add_argument("program", help=argparse.SUPPRESS)
     parser.add_argument("--model", action="append", help="a name on Hugging Face, or a folder")
     parser.add_argument("--backend", action="append")
     options = parser.parse_args()
     backends = options.backend or ["cpu", "opencl"]
-    verdicts = [
-        v for name in options.model or MODELS for v in check(options.program, name, backends)
-    ]
+    verdicts: list[bool] = []
+    for name in options.model or MODELS[Path(options.program).name]:
+        with tempfile.TemporaryDirectory() as scratch:
+            verdicts += check(*set_up(options.program, name, scratch), name, backends)
     print(f"{sum(verdicts)} of {len(verdicts)} comparisons hold")
     sys.exit(0 if all(verdicts) else 1)
 
