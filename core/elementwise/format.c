@@ -28,7 +28,8 @@ spelled_format format_spell(kernel_format format)
 {
     spelled_format spelled;
     (void)snprintf(spelled.text, sizeof spelled.text, "{%d,%d,%d,%d,%d,%d}", format.part_bytes,
-                   format.is_bool, format.is_signed, format.is_float, format.is_bf16, format.is_complex);
+                   format.is_bool, format.is_signed, format.is_float, format.is_bf16,
+                   format.is_complex);
     return spelled;
 }
 

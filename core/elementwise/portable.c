@@ -17,7 +17,7 @@
 enum {
     WIDE_BYTES = 16, /* of one access */
     SHORTEST_RUN = 4,
-    LONG_RUN = 8, /* for a tailored instance, which has more to find or convert */
+    LONG_RUN = 8,      /* for a tailored instance, which has more to find or convert */
     SHORTEST_ROW = 16, /* below this, too many of a row's elements fall in its ragged last run */
     LISTED_RANK = 3,   /* of a rows kernel that is not tailored */
     SHORTEST_SIDE = 8  /* of what is worth transposing in tiles */
@@ -56,7 +56,8 @@ static int64_t tailored_run(const elementwise_job *job, const gpumat_array *view
     return max_i64(run_of(view), is_narrow && suits_rows(job, LONG_RUN) ? LONG_RUN : 0);
 }
 
-/* Whether an input has one element for a whole row, which keeps a launch from its aligned variant. */
+/* Whether an input has one element for a whole row, which keeps a launch from its aligned variant.
+ */
 static bool repeats_along_rows(const elementwise_job *job)
 {
     for (uint32_t v = 1; v < job->view_count; v++)
@@ -223,7 +224,8 @@ static gpumat_status launch_cast(elementwise_job *job)
 {
     gpumat_array *target = &job->views[0], *source = &job->views[1];
     const bool needs_f64 = dtype_needs_f64(source->dtype) || dtype_needs_f64(target->dtype);
-    if (can_tailor(job) && suits_rows(job, run_of(source))) return launch_tailored_cast(job, needs_f64);
+    if (can_tailor(job) && suits_rows(job, run_of(source)))
+        return launch_tailored_cast(job, needs_f64);
 
     const char *instance =
         needs_f64 ? INSTANCE("cast.gk REAL_BYTES=8") : INSTANCE("cast.gk REAL_BYTES=4");

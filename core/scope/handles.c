@@ -66,17 +66,21 @@ gpumat_packed *gpumat_new_packed(gpumat_scope *scope, const gpumat_array *matrix
     return scope_own(scope, packed, destroy_packed);
 }
 
-gpumat_packed *gpumat_new_gguf_read_packed(gpumat_scope *scope, const gpumat_gguf *file, const char *name, const gpumat_shape *shape)
+gpumat_packed *gpumat_new_gguf_read_packed(gpumat_scope *scope, const gpumat_gguf *file,
+                                           const char *name, const gpumat_shape *shape)
 {
     gpumat_packed *packed = NULL;
     SCOPE_RUN(scope, gpumat_gguf_read_packed(scope->stream, file, name, shape, &packed));
     return scope_own(scope, packed, destroy_packed);
 }
 
-gpumat_packed *gpumat_new_packed_from_blocks(gpumat_scope *scope, gpumat_block_format format, gpumat_shape shape, const void *blocks, size_t blocks_bytes)
+gpumat_packed *gpumat_new_packed_from_blocks(gpumat_scope *scope, gpumat_block_format format,
+                                             gpumat_shape shape, const void *blocks,
+                                             size_t blocks_bytes)
 {
     gpumat_packed *packed = NULL;
-    SCOPE_RUN(scope, gpumat_packed_from_blocks(scope->stream, format, shape, blocks, blocks_bytes, &packed));
+    SCOPE_RUN(scope, gpumat_packed_from_blocks(scope->stream, format, shape, blocks, blocks_bytes,
+                                               &packed));
     return scope_own(scope, packed, destroy_packed);
 }
 

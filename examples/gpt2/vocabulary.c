@@ -18,7 +18,8 @@ static int32_t add_tokens(text_tokeniser *t, const cJSON *json, int64_t vocabula
         if (!cJSON_IsNumber(item) || item->valuedouble != token || token < 0 || token >= vocabulary)
             die("vocab.json: '%s' needs a number below the model's %" PRId64, item->string,
                 vocabulary);
-        if (tokeniser_spell(t, token).bytes) die("vocab.json: two tokens have the number %d", token);
+        if (tokeniser_spell(t, token).bytes)
+            die("vocab.json: two tokens have the number %d", token);
         const bool ends = strcmp(item->string, END_OF_TEXT) == 0;
         if (ends) end_of_text = token;
         if (!tokeniser_add(t, token, whole(item->string), ends ? TOKEN_SPECIAL : TOKEN_ORDINARY, 0))

@@ -57,7 +57,8 @@ static bool is_among(const char *text, size_t length, const char *words)
 /* Whether model.c reads a tensor of that name. */
 static bool is_used(const char *name, int64_t layers)
 {
-    static const char *const linears = " attn_q attn_k attn_v attn_output ffn_gate ffn_up ffn_down ";
+    static const char *const linears =
+        " attn_q attn_k attn_v attn_output ffn_gate ffn_up ffn_down ";
     const char *kind = strrchr(name, '.');
     if (!kind) return false;
     const bool is_weight = strcmp(kind, ".weight") == 0;
@@ -97,15 +98,14 @@ static int64_t read_vocabulary(const gpumat_gguf *file)
 llama_config llama_config_read(const gpumat_gguf *file)
 {
     check_architecture(file);
-    llama_config c = {
-        .layers = read_size(file, "llama.block_count", REQUIRED),
-        .width = read_size(file, "llama.embedding_length", REQUIRED),
-        .inner_width = read_size(file, "llama.feed_forward_length", REQUIRED),
-        .context = read_size(file, "llama.context_length", REQUIRED),
-        .heads = read_size(file, "llama.attention.head_count", REQUIRED),
-        .window = integer_or(file, "llama.attention.sliding_window", 0),
-        .rope_base = read_positive(file, "llama.rope.freq_base", 10000),
-        .rope_scale = read_rope_scale(file)};
+    llama_config c = {.layers = read_size(file, "llama.block_count", REQUIRED),
+                      .width = read_size(file, "llama.embedding_length", REQUIRED),
+                      .inner_width = read_size(file, "llama.feed_forward_length", REQUIRED),
+                      .context = read_size(file, "llama.context_length", REQUIRED),
+                      .heads = read_size(file, "llama.attention.head_count", REQUIRED),
+                      .window = integer_or(file, "llama.attention.sliding_window", 0),
+                      .rope_base = read_positive(file, "llama.rope.freq_base", 10000),
+                      .rope_scale = read_rope_scale(file)};
     CHECK(gpumat_gguf_get_real(file, "llama.attention.layer_norm_rms_epsilon", &c.epsilon));
     c.kv_heads = read_size(file, "llama.attention.head_count_kv", c.heads);
     c.key_size = read_size(file, "llama.attention.key_length", c.width / c.heads);

@@ -17,7 +17,8 @@ static text_story begin_story(gpumat_stream *stream, const gpumat_gguf *file,
 {
     text_story story = {.ends = {-1, -1}, .context = config->context};
     if (options->prompt)
-        story_begin(&story, options->prompt, llama_vocabulary_load(file, config->vocabulary, &story));
+        story_begin(&story, options->prompt,
+                    llama_vocabulary_load(file, config->vocabulary, &story));
     else
         story_begin_from_file(&story, stream, options->ids_in_path, config->vocabulary);
     return story;

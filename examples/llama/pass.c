@@ -37,7 +37,8 @@ static pass begin_pass(const llama_model *model, int64_t count)
 /* Views the rows as [heads, count, size]. */
 static gpumat_array *by_heads(const pass *p, const gpumat_array *rows, int64_t heads)
 {
-    const gpumat_array *split = gpumat_new_reshape(p->scope, rows, GPUMAT_SHAPE(p->count, heads, -1));
+    const gpumat_array *split =
+        gpumat_new_reshape(p->scope, rows, GPUMAT_SHAPE(p->count, heads, -1));
     return gpumat_new_swap_axes(p->scope, split, 0, 1);
 }
 
@@ -83,8 +84,9 @@ static void attend(const pass *p, const llama_layer *layer)
                                                length, layer->keys, layer->values));
     const gpumat_attention_options *causal =
         GPUMAT_OPTIONS(gpumat_attention_options, .causal = true, .window = c->window);
-    gpumat_scope_check(p->scope, gpumat_attention(p->stream, queries, layer->keys, layer->values,
-                                                  length, causal, by_heads(p, p->attended, c->heads)));
+    gpumat_scope_check(p->scope,
+                       gpumat_attention(p->stream, queries, layer->keys, layer->values, length,
+                                        causal, by_heads(p, p->attended, c->heads)));
 }
 
 static void apply_layer(const pass *p, const llama_layer *layer)

@@ -6,7 +6,8 @@
 #include "model.h"
 
 /* Queues passes over `tokens`, which is i32 [count], a chunk at a time, and then the choice of
- * next_token. `logits` is NULL, or f32 [count, vocabulary] to receive the scores after each token. */
+ * next_token. `logits` is NULL, or f32 [count, vocabulary] to receive the scores after each token.
+ */
 void llama_read_prompt(const llama_model *model, const gpumat_array *tokens, text_sampling sampling,
                        gpumat_array *logits);
 

@@ -12,8 +12,10 @@ static tokeniser_style read_style(const gpumat_gguf *file)
     static const struct {
         const char *name;
         tokeniser_style style;
-    } patterns[] = {{"gpt-2", TOKENISER_GPT2},       {"smollm", TOKENISER_SMOLLM},
-                    {"llama-bpe", TOKENISER_LLAMA3}, {"llama3", TOKENISER_LLAMA3},
+    } patterns[] = {{"gpt-2", TOKENISER_GPT2},
+                    {"smollm", TOKENISER_SMOLLM},
+                    {"llama-bpe", TOKENISER_LLAMA3},
+                    {"llama3", TOKENISER_LLAMA3},
                     {"llama-v3", TOKENISER_LLAMA3}};
     const char *model = text_or(file, KEY("model"), "none");
     if (strcmp(model, "none") == 0 || strcmp(model, "no_vocab") == 0)
@@ -93,7 +95,8 @@ int32_t llama_vocabulary_load(const gpumat_gguf *file, int64_t vocabulary, text_
         CHECK(gpumat_gguf_get_strings(file, KEY("merges"), &merges, &merge_count));
     for (size_t i = 0; i < count; i++) text_bytes += tokens[i].length;
 
-    story->tokeniser = tokeniser_create(style, vocabulary, (int64_t)text_bytes, (int64_t)merge_count);
+    story->tokeniser =
+        tokeniser_create(style, vocabulary, (int64_t)text_bytes, (int64_t)merge_count);
     add_tokens(story->tokeniser, file, tokens, count);
     add_merges(story->tokeniser, merges, merge_count);
     story->ends[0] = read_token(file, KEY("eos_token_id"), vocabulary);

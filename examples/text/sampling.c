@@ -10,10 +10,10 @@ static void draw(gpumat_scope *sc, text_sampling sampling, const gpumat_array *l
         .device_offset = gpumat_new_map(sc, "length -> i64(length) << 32", GPUMAT_ARGS(length))};
     gpumat_array *uniform = gpumat_new_random_uniform(sc, source, 0, 1, GPUMAT_F32,
                                                       GPUMAT_SHAPE(gpumat_array_count(logits)));
-    gpumat_scope_check(sc, gpumat_map_reduce(gpumat_scope_stream(sc), GPUMAT_ARGMAX,
-                                             "logit, t, u -> logit - t * log(-log(u))",
-                                             GPUMAT_ARGS(logits, (float)sampling.temperature, uniform),
-                                             GPUMAT_OVER(1), choice));
+    gpumat_scope_check(
+        sc, gpumat_map_reduce(
+                gpumat_scope_stream(sc), GPUMAT_ARGMAX, "logit, t, u -> logit - t * log(-log(u))",
+                GPUMAT_ARGS(logits, (float)sampling.temperature, uniform), GPUMAT_OVER(1), choice));
 }
 
 /* Of logits in falling order, hides each for which the ones before already reach top_p. */
@@ -46,6 +46,7 @@ void sample_token(gpumat_scope *sc, text_sampling sampling, const gpumat_array *
         gpumat_scope_check(sc, gpumat_topk(stream, logits, k, 1, NULL, best, tokens));
         if (has_p) keep_nucleus(sc, sampling, best);
         draw(sc, sampling, best, length, choice);
-        gpumat_scope_check(sc, gpumat_gather(stream, gpumat_new_select(sc, tokens, 0, 0), 0, choice, token));
+        gpumat_scope_check(
+            sc, gpumat_gather(stream, gpumat_new_select(sc, tokens, 0, 0), 0, choice, token));
     }
 }

@@ -39,8 +39,8 @@ void story_begin_from_file(text_story *story, gpumat_stream *stream, const char 
     story->tokens = allocate(story->context + 1, sizeof *story->tokens);
     for (int64_t i = 0; i < story->count; i++) {
         if (numbers[i] < 0 || numbers[i] >= vocabulary)
-            die("'%s': token %" PRId64 " is %" PRId64 ", but the model's are 0 to %" PRId64, path, i,
-                numbers[i], vocabulary - 1);
+            die("'%s': token %" PRId64 " is %" PRId64 ", but the model's are 0 to %" PRId64, path,
+                i, numbers[i], vocabulary - 1);
         story->tokens[i] = (int32_t)numbers[i];
     }
     free(numbers);

@@ -249,8 +249,8 @@ static int32_t *encode_word(const text_tokeniser *t, const char *word, size_t le
     size_t count = 0;
     for (size_t at = 0, end; at < length; at = end) {
         for (end = at + 1; goes_by_scores(t) && end < length && (word[end] & 0xc0) == 0x80;) end++;
-        pieces[count++] = (piece){.text = {word + at, end - at},
-                                  .token = tokeniser_find(t, word + at, end - at)};
+        pieces[count++] =
+            (piece){.text = {word + at, end - at}, .token = tokeniser_find(t, word + at, end - at)};
     }
     count = join_pieces(t, pieces, count);
     for (const piece *p = pieces; p < pieces + count; p++) {

@@ -102,6 +102,8 @@ GPUMAT_API gpumat_status gpumat_gguf_read(gpumat_stream *stream, const gpumat_gg
 /* A matrix as a packed factor whose summed axis is 1, in its own format or type. `shape` is as for
  * gpumat_gguf_get_tensor. May wait for the stream. Blocks take a megabyte or so beyond the result;
  * other matrices pass through an array. */
-GPUMAT_API gpumat_status gpumat_gguf_read_packed(gpumat_stream *stream, const gpumat_gguf *file, const char *name, const gpumat_shape *shape, gpumat_packed **out_packed);
+GPUMAT_API gpumat_status gpumat_gguf_read_packed(gpumat_stream *stream, const gpumat_gguf *file,
+                                                 const char *name, const gpumat_shape *shape,
+                                                 gpumat_packed **out_packed);
 
 #endif

@@ -126,7 +126,7 @@ typedef enum gpumat_linalg_task {
     GPUMAT_LINALG_QR_SOLVE = 11,
     GPUMAT_LINALG_EIGH = 12,
     GPUMAT_LINALG_SVD = 13,
-    GPUMAT_LINALG_MINIMUM_NORM_SOLVE = 14
+    GPUMAT_LINALG_MINIMUM_NORM_SOLVE = 15
 } gpumat_linalg_task;
 
 /* Inputs and outputs are in the order that the task's function takes them. A layout that is left

@@ -110,8 +110,8 @@ typedef struct gpumat_matmul_operands {
     /* GPUMAT_ARG(2.0), gpumat_arg_complex(0, 1), or GPUMAT_NAMED for a graph to change. One that is
      * left zero stands for 1. When beta is 0, c is not read. */
     gpumat_arg alpha, beta;
-    /* NULL for the spec's packed factor; or another of the same shape, type, format and summed axis, so
-     * that the layers of a model can share one plan and its workspace. */
+    /* NULL for the spec's packed factor; or another of the same shape, type, format and summed
+     * axis, so that the layers of a model can share one plan and its workspace. */
     const gpumat_packed *packed;
 } gpumat_matmul_operands;
 

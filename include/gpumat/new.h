@@ -69,7 +69,8 @@ GPUMAT_API gpumat_array *gpumat_new_npy_read(gpumat_scope *scope, const char *pa
 GPUMAT_API gpumat_array *gpumat_new_mtx_read(gpumat_scope *scope, const char *path);
 GPUMAT_API gpumat_sparse *gpumat_new_mtx_read_sparse(gpumat_scope *scope, const char *path,
                                                      const gpumat_sparse_options *options);
-GPUMAT_API gpumat_packed *gpumat_new_gguf_read_packed(gpumat_scope *scope, const gpumat_gguf *file, const char *name, const gpumat_shape *shape);
+GPUMAT_API gpumat_packed *gpumat_new_gguf_read_packed(gpumat_scope *scope, const gpumat_gguf *file,
+                                                      const char *name, const gpumat_shape *shape);
 GPUMAT_API gpumat_safetensors *gpumat_new_safetensors_open(gpumat_scope *scope, const char *path);
 GPUMAT_API gpumat_array *
 gpumat_new_safetensors_read(gpumat_scope *scope, const gpumat_safetensors *file, const char *name,
@@ -182,7 +183,10 @@ GPUMAT_API gpumat_array *gpumat_new_einsum(gpumat_scope *scope, const char *nota
                                            gpumat_args operands);
 GPUMAT_API gpumat_packed *gpumat_new_packed(gpumat_scope *scope, const gpumat_array *matrix,
                                             const gpumat_packed_options *options);
-GPUMAT_API gpumat_packed *gpumat_new_packed_from_blocks(gpumat_scope *scope, gpumat_block_format format, gpumat_shape shape, const void *blocks, size_t blocks_bytes);
+GPUMAT_API gpumat_packed *gpumat_new_packed_from_blocks(gpumat_scope *scope,
+                                                        gpumat_block_format format,
+                                                        gpumat_shape shape, const void *blocks,
+                                                        size_t blocks_bytes);
 GPUMAT_API gpumat_array *gpumat_new_packed_gather(gpumat_scope *scope, const gpumat_packed *packed,
                                                   const gpumat_array *indices);
 

@@ -84,7 +84,8 @@ TEST(every_rank_and_empty_arrays)
 TEST(rows_under_many_axes)
 {
     check_add(GPUMAT_F32, GPUMAT_SHAPE(2, 3, 2, 19), TEST_STEPPED, TEST_REVERSED, TEST_PADDED);
-    check_add(GPUMAT_F32, GPUMAT_SHAPE(2, 3, 2, 3, 19), TEST_COLUMN_MAJOR, TEST_PADDED, TEST_ROW_MAJOR);
+    check_add(GPUMAT_F32, GPUMAT_SHAPE(2, 3, 2, 3, 19), TEST_COLUMN_MAJOR, TEST_PADDED,
+              TEST_ROW_MAJOR);
 }
 
 TEST(4096_by_4096)

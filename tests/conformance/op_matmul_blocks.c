@@ -194,8 +194,9 @@ TEST_EACH(floats_are_quantised_along_either_axis_and_updated, 4)
     const int32_t axis = _i / 2;
     const int64_t k = 64, n = 35, step = axis ? 1 : n;
     const gpumat_packed_options options = {sizeof options, axis, .format = formats[_i % 2].format};
-    const test_array matrix = test_array_create(
-        _i % 2 ? GPUMAT_BF16 : GPUMAT_F32, axis ? GPUMAT_SHAPE(n, k) : GPUMAT_SHAPE(k, n), TEST_PADDED);
+    const test_array matrix =
+        test_array_create(_i % 2 ? GPUMAT_BF16 : GPUMAT_F32,
+                          axis ? GPUMAT_SHAPE(n, k) : GPUMAT_SHAPE(k, n), TEST_PADDED);
     gpumat_packed *packed = NULL;
     for (int turn = 0; turn < 2; turn++) {
         test_value *given = test_array_randomise(matrix);

@@ -56,9 +56,9 @@ TEST(every_type_in_every_order)
 
 TEST(conjugates_batches_and_terms)
 {
-    test_product product = TEST_PRODUCT(TERM(COMPLEX64, COLUMN_MAJOR, M, K),
-                                        TERM(COMPLEX64, COLUMN_MAJOR, K, N),
-                                        TERM(COMPLEX64, ROW_MAJOR, M, N));
+    test_product product =
+        TEST_PRODUCT(TERM(COMPLEX64, COLUMN_MAJOR, M, K), TERM(COMPLEX64, COLUMN_MAJOR, K, N),
+                     TERM(COMPLEX64, ROW_MAJOR, M, N));
     product.spec.conjugate_a = product.spec.conjugate_b = true;
     expect_calls(1, product);
     expect_calls(1, TEST_PRODUCT(ROWS(5, M, K), ROWS(5, K, N), ROWS(5, M, N), ROWS(M, N)));
@@ -115,7 +115,8 @@ TEST(its_handle_goes_with_the_runtime)
 {
     gpumat_runtime *runtime = open_device(0);
     gpumat_matmul_spec spec = {.size_bytes = sizeof spec};
-    spec.a = spec.b = spec.d = gpumat_dense_layout(GPUMAT_F32, GPUMAT_SHAPE(8, 8), GPUMAT_ROW_MAJOR);
+    spec.a = spec.b = spec.d =
+        gpumat_dense_layout(GPUMAT_F32, GPUMAT_SHAPE(8, 8), GPUMAT_ROW_MAJOR);
     gpumat_plan *plan;
     OK(gpumat_matmul_plan(runtime, &spec, &plan));
     ck_assert_str_eq(gpumat_plan_describe(plan)->route, "rocBLAS");

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    RANKS = 12,                     /* of the heuristic's answers, for autotune */
+    RANKS = 12,                    /* of the heuristic's answers, for autotune */
     MAX_WORKSPACE_BYTES = 32 << 20 /* the most that NVIDIA recommends for any GPU */
 };
 

@@ -101,7 +101,8 @@ static void create_handle(rocblas_calls *calls)
 static void start(rocblas_calls *calls)
 {
     hip_device *device = calls->device;
-    const gpumat_library_info info = rocblas_describe(device->shared.settings, device->architecture);
+    const gpumat_library_info info =
+        rocblas_describe(device->shared.settings, device->architecture);
     if (!info.reason[0]) {
         create_handle(calls);
         return;

@@ -50,12 +50,11 @@ static bool multiply(rocblas_calls *calls, const blas_product *p, const gpumat_r
 #define MATRIX(x)                                                                                  \
     gpu_host_pointer(blas_address(x, call, outer, 0)), type_of((x)->dtype),                        \
         (int32_t)(x)->leading_elems, (x)->batch_elems[BLAS_INNER]
-    return ROCBLAS_CALL(calls, rocblas_gemm_strided_batched_ex, calls->device->rocblas,
-                        operation_on(a), operation_on(b), (int32_t)p->m, (int32_t)p->n,
-                        (int32_t)p->k, &alpha, MATRIX(a), MATRIX(b), &beta, MATRIX(c), MATRIX(d),
-                        (int32_t)descriptor->batch[BLAS_INNER],
-                        is_narrow ? ROCBLAS_F32 : type_of(d->dtype), ROCBLAS_STANDARD_ALGORITHM, 0,
-                        0);
+    return ROCBLAS_CALL(
+        calls, rocblas_gemm_strided_batched_ex, calls->device->rocblas, operation_on(a),
+        operation_on(b), (int32_t)p->m, (int32_t)p->n, (int32_t)p->k, &alpha, MATRIX(a), MATRIX(b),
+        &beta, MATRIX(c), MATRIX(d), (int32_t)descriptor->batch[BLAS_INNER],
+        is_narrow ? ROCBLAS_F32 : type_of(d->dtype), ROCBLAS_STANDARD_ALGORITHM, 0, 0);
 #undef MATRIX
 }
 
@@ -93,7 +92,8 @@ static size_t ask_for_workspace(rocblas_calls *calls, const gpumat_matmul_descri
     size_t bytes = 0;
     const rocblas_status stopped =
         rocblas_library.rocblas_stop_device_memory_size_query(handle, &bytes);
-    if (rocblas_is_fine(calls)) rocblas_note(calls, "rocblas_stop_device_memory_size_query", stopped);
+    if (rocblas_is_fine(calls))
+        rocblas_note(calls, "rocblas_stop_device_memory_size_query", stopped);
     return bytes > LEAST_WORKSPACE ? bytes : LEAST_WORKSPACE;
 }
 

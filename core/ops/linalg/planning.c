@@ -88,7 +88,7 @@ gpumat_status gpumat_linalg_plan(gpumat_runtime *runtime, const gpumat_linalg_sp
     GPUMAT_REQUIRE("linalg", spec);
     gpumat_linalg_spec known;
     GPUMAT_TRY(options_read("linalg", spec, &known, sizeof known));
-    if ((uint32_t)known.task >= GPUMAT_LINALG_TASK_COUNT)
+    if ((uint32_t)known.task >= GPUMAT_LINALG_TASK_COUNT || !linalg_signatures[known.task].name)
         return fail_with(GPUMAT_INVALID, "linalg: %d is no task", (int)known.task);
 
     gpumat_plan *plan;

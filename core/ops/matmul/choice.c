@@ -30,6 +30,12 @@ enum { MOST_PLAIN_TERMS = 4096, MOST_TENSOR_TERMS = 32768 };
         "portable, matrix-vector", "ops/matmul/vector.gk KIND=" #kind defines, MATMUL_VECTOR,      \
             MATMUL_##kind, narrow, 1, band, 64, VECTOR_LANES, true, false                          \
     }
+#define BLOCKS(few_rows, rounds, name)                                                             \
+    {                                                                                              \
+        "portable, " name, "ops/matmul/block_product.gk FEW_ROWS=" #few_rows " ROUNDS=" #rounds,   \
+            MATMUL_BLOCKS, MATMUL_MIXED, 0, (few_rows) ? 1 : 64, (few_rows) ? 16 : 64,             \
+            (few_rows) ? 2048 : 32, (few_rows) ? 256 : 128, true, false                            \
+    }
 
 /* Of those that are able, the guess is the first; then each later one that pays takes its place. */
 static const matmul_kernel kernels[] = {TILED(F32, 32, 32, 16, 4, 4, 1),
@@ -62,6 +68,11 @@ static const matmul_kernel kernels[] = {TILED(F32, 32, 32, 16, 4, 4, 1),
                                         VECTOR(COMPLEX64, 0, "", 16),
                                         TILED(COMPLEX128, 32, 32, 8, 4, 4, 1),
                                         VECTOR(COMPLEX128, 0, "", 16)};
+
+/* By whether they round, and whether they are for few rows. */
+static const matmul_kernel block_kernels[2][2] = {
+    {BLOCKS(0, 0, "blocks in tiles"), BLOCKS(1, 0, "blocks by a vector")},
+    {BLOCKS(0, 1, "blocks in 8-bit tiles"), BLOCKS(1, 1, "blocks by an 8-bit vector")}};
 
 static matmul_kind kind_of(const gpumat_matmul_descriptor *p)
 {
@@ -213,6 +224,11 @@ static bool pays(const fitting *f, const matmul_kernel *best)
 matmul_choice matmul_choice_guess(const gpumat_runtime *runtime,
                                   const gpumat_matmul_descriptor *descriptor)
 {
+    if (descriptor->b_format) {
+        const bool rounds = descriptor->allow_rounding >= GPUMAT_ROUNDING_8_BITS;
+        const bool is_few = descriptor->m <= 2 * (int64_t)MATMUL_FEW_ROWS;
+        return (matmul_choice){.kernel = &block_kernels[rounds][is_few]};
+    }
     matmul_choice best = {0};
     fitting f;
     for (size_t i = 0; i < GPUMAT_LENGTH(kernels); i++)

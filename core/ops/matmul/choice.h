@@ -14,7 +14,7 @@ typedef enum matmul_kind {
 } matmul_kind;
 
 /* As the kernels' files are named. */
-typedef enum matmul_form { MATMUL_TILED, MATMUL_TENSOR, MATMUL_VECTOR } matmul_form;
+typedef enum matmul_form { MATMUL_TILED, MATMUL_TENSOR, MATMUL_VECTOR, MATMUL_BLOCKS } matmul_form;
 
 typedef struct matmul_kernel {
     const char *name, *instance; /* such as "portable, 128x128x8 tiles" */

@@ -30,7 +30,8 @@ static const cached_plan_kind kind = {.operation = "matmul",
                                       .build = build,
                                       .destroy = destroy};
 
-static gpumat_status queue(gpumat_stream *stream, const matmul_method *method, const matmul_request *r)
+static gpumat_status queue(gpumat_stream *stream, const matmul_method *method,
+                           const matmul_request *r)
 {
     const uint64_t bytes = method->route.route.workspace_bytes;
     if (!r->lender || bytes == 0 || bytes > r->lender->route.route.workspace_bytes)
@@ -51,7 +52,8 @@ gpumat_status matmul_queue_cached(gpumat_stream *stream, const matmul_request *r
         present |= 1U << i;
     }
     const matmul_traits *t = &r->traits;
-    const int flags = t->conjugate_a | t->conjugate_b << 1 | t->allow_tf32 << 2 | t->b_is_packed << 3;
+    const int flags =
+        t->conjugate_a | t->conjugate_b << 1 | t->allow_tf32 << 2 | t->b_is_packed << 3;
     plan_key_add(&key, (uint64_t)t->activation << 32 | present << 4 | (uint64_t)flags);
     plan_key_add(&key, (uint64_t)t->format << 32 | (uint32_t)t->allow_rounding);
 

@@ -15,6 +15,8 @@ static gpumat_status find_route(gpumat_runtime *runtime, matmul_method *method)
     gpumat_matmul_descriptor *given = &method->problem.descriptor, other = *given;
     const char *operation = method->problem.operation;
     planned_route *route = &method->route;
+    if (given->b_format)
+        return route_plan(runtime, GPUMAT_OP_BLOCK_MATMUL, operation, given, route);
     GPUMAT_TRY(proven_route_plan(runtime, GPUMAT_OP_MATMUL, operation, given, route));
     if (route->is_taken || !given->allow_rounding) return GPUMAT_OK;
 
@@ -58,7 +60,7 @@ gpumat_status matmul_method_find(gpumat_runtime *runtime, const matmul_problem *
         GPUMAT_TRY(find_route(runtime, method));
     if (method->route.is_taken || problem->is_empty) return GPUMAT_OK;
 
-    if (descriptor->b_is_packed && number == 0)
+    if (descriptor->b_is_packed && !descriptor->b_format && number == 0)
         return fail_with(GPUMAT_UNSUPPORTED, "%s: no route reads the packed factor: %s",
                          problem->operation, method->route.reason);
     if (number == 0 || (!is_plugins && !descriptor->b_is_packed))

@@ -66,7 +66,8 @@ static gpumat_status fill(gpumat_stream *stream, gpumat_packed *packed, const gp
     const gpumat_array b = oriented(packed, matrix);
     if (!packed_is_opaque(packed)) return gpumat_cast(stream, &b, &packed->b);
     if (b.dtype == packed->b.dtype)
-        return packed->format ? panels_quantise(stream, packed, &b) : pack_natively(stream, packed, &b);
+        return packed->format ? panels_quantise(stream, packed, &b)
+                              : pack_natively(stream, packed, &b);
 
     workspace_arena arena = {.stream = stream, .operation = "pack"};
     gpumat_array converted;
@@ -83,7 +84,9 @@ static gpumat_status lay_out(gpumat_runtime *runtime, gpumat_packed *packed, int
     gpumat_array *b = &packed->b;
     if (packed_blocks(packed)) {
         b->stride[0] = b->stride[1] = 0;
-        return shape_check("pack", panels_shape(packed->format, b->shape.extent[0], b->shape.extent[1]), 1, out_bytes);
+        return shape_check("pack",
+                           panels_shape(packed->format, b->shape.extent[0], b->shape.extent[1]), 1,
+                           out_bytes);
     }
     if (gpumat_array_count(b) > 0) {
         const gpumat_matmul_pack_descriptor descriptor = describe_packing(b);
@@ -108,7 +111,8 @@ static gpumat_status reserve(gpumat_stream *stream, gpumat_packed *packed, gpuma
 {
     const int32_t axis = packed->summed_axis;
     int64_t bytes = 0;
-    GPUMAT_TRY(layout_dense("pack", dtype, 0, GPUMAT_SHAPE(shape.extent[axis], shape.extent[!axis]), &packed->b));
+    GPUMAT_TRY(layout_dense("pack", dtype, 0, GPUMAT_SHAPE(shape.extent[axis], shape.extent[!axis]),
+                            &packed->b));
     GPUMAT_TRY(lay_out(stream->runtime, packed, &bytes));
     GPUMAT_TRY(fault_subject_add(stream->runtime, "packed gather", &packed->fault_subject));
     GPUMAT_TRY(gpumat_array_create(stream, GPUMAT_U8, GPUMAT_SHAPE(bytes), &packed->memory));
@@ -147,7 +151,8 @@ static gpumat_status check_blocks(gpumat_block_format format, int64_t summed_ext
     const gpumat_block_traits *traits = *out_traits;
     if (summed_extent % traits->elements == 0 && summed_extent <= LONGEST_SUM) return GPUMAT_OK;
     return fail_with(GPUMAT_INVALID,
-                     "pack: the summed axis has %" PRId64 " elements, but for %s must have a multiple of %d, up to %d",
+                     "pack: the summed axis has %" PRId64
+                     " elements, but for %s must have a multiple of %d, up to %d",
                      summed_extent, traits->name, traits->elements, LONGEST_SUM);
 }
 
@@ -160,7 +165,8 @@ static gpumat_status check_quantising(gpumat_block_format format, const gpumat_a
         return fail_with(GPUMAT_INVALID, "pack: %s holds real numbers, but the matrix is %s",
                          traits->name, gpumat_dtype_name(matrix->dtype));
     if (format == GPUMAT_Q8_0 || format == GPUMAT_Q4_0) return GPUMAT_OK;
-    return fail_with(GPUMAT_UNSUPPORTED, "pack: floats can be quantised to Q8_0 or Q4_0, but not to %s", traits->name);
+    return fail_with(GPUMAT_UNSUPPORTED,
+                     "pack: floats can be quantised to Q8_0 or Q4_0, but not to %s", traits->name);
 }
 
 static gpumat_status check_matrix(const gpumat_stream *stream, const gpumat_array *matrix)

@@ -8,9 +8,9 @@
 
 struct gpumat_packed {
     atomic_size_t references;
-    gpumat_array *memory; /* bytes; this holds the runtime */
-    gpumat_array b;       /* (k, n) in that memory, with strides of 0 if is_native */
-    bool is_native;       /* in the plugin's own layout */
+    gpumat_array *memory;       /* bytes; this holds the runtime */
+    gpumat_array b;             /* (k, n) in that memory, with strides of 0 if is_native */
+    bool is_native;             /* in the plugin's own layout */
     gpumat_block_format format; /* with one, b is f32 with strides of 0, and lies in panels */
     int32_t summed_axis;
     int32_t fault_subject;

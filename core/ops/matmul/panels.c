@@ -122,11 +122,15 @@ gpumat_arg panels_as_argument(panels_argument *room, const gpumat_array *start,
     const gpumat_block_traits *traits = gpumat_block_traits_of(format);
     const gpumat_panel_layout layout = gpumat_panel_layout_of(traits);
     const int32_t numbers[GPUMAT_LENGTH(room->format)] = {
-        traits->bits,           traits->zero,
+        traits->bits,
+        traits->zero,
         __builtin_ctz((unsigned)layout.block_runs),
-        layout.scales_bytes / 4, layout.factors_bytes / 4,
-        layout.run_bytes / 4,   layout.block_bytes / 4};
-    for (size_t i = 0; i < GPUMAT_LENGTH(numbers); i++) room->format[i] = gpumat_arg_i32(numbers[i]);
+        layout.scales_bytes / 4,
+        layout.factors_bytes / 4,
+        layout.run_bytes / 4,
+        layout.block_bytes / 4};
+    for (size_t i = 0; i < GPUMAT_LENGTH(numbers); i++)
+        room->format[i] = gpumat_arg_i32(numbers[i]);
     room->words = view_as(GPUMAT_U32, start, panels_shape(format, k, n));
     room->members[0] = gpumat_arg_array(&room->words);
     room->members[1] = gpumat_arg_struct((gpumat_args){room->format, GPUMAT_LENGTH(numbers)});

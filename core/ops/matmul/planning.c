@@ -232,14 +232,13 @@ static gpumat_status view_packed(const matmul_planned *plan, const gpumat_packed
     *view = plan->views[plan->packed_operand];
     if (!given) return GPUMAT_OK;
     GPUMAT_TRY(runtime_check_same(plan->base.runtime, given->b.runtime, operation, "packed"));
-    if (given->b.dtype != own->b.dtype || given->format != own->format || given->summed_axis != own->summed_axis ||
-        !gpumat_array_has_same_steps(&given->b, &own->b))
+    if (given->b.dtype != own->b.dtype || given->format != own->format ||
+        given->summed_axis != own->summed_axis || !gpumat_array_has_same_steps(&given->b, &own->b))
         return fail_with(
             GPUMAT_INVALID,
             "%s: packed is %s %s summed over axis %d, but the plan's is %s %s summed over axis %d",
-            operation, kind_of(given),
-            describe_shape(gpumat_packed_shape(given)).text, given->summed_axis,
-            kind_of(own), describe_shape(gpumat_packed_shape(own)).text,
+            operation, kind_of(given), describe_shape(gpumat_packed_shape(given)).text,
+            given->summed_axis, kind_of(own), describe_shape(gpumat_packed_shape(own)).text,
             own->summed_axis);
     view->storage = given->b.storage;
     return GPUMAT_OK;

@@ -4,6 +4,7 @@
 #include "base/checked.h"
 #include "builtin/builtin.h"
 #include "kernel/binding.h"
+#include "ops/matmul/panels.h"
 
 enum { SPLIT_UNIT = 64, MOST_ROW_BITS = 3 }; /* as in share.gk */
 
@@ -157,6 +158,25 @@ static gpumat_status launch_sums(const launch *l, const gpumat_array *parts)
     return builtin_launch(l->stream, kernel->instance, "bands", groups, GPUMAT_ARGS(a, b, how, e));
 }
 
+/* A narrow product has fewer columns in a group, so as to keep 128 groups. */
+static gpumat_status launch_blocks(const launch *l)
+{
+    const gpumat_matmul_descriptor *p = l->p;
+    const matmul_kernel *kernel = l->choice->kernel;
+    const int64_t most_quads = kernel->columns / 4;
+    const int64_t quads =
+        kernel->rows > 1 ? most_quads : min_i64(max_i64(p->n / 512, 1), most_quads);
+    operand a;
+    panels_argument b;
+    epilogue room;
+    return builtin_launch(
+        l->stream, kernel->instance, "multiply",
+        GPUMAT_SHAPE(p->batch[1], divide_up(p->m, kernel->rows), divide_up(p->n, 4 * quads)),
+        GPUMAT_ARGS(as_factor(&a, l, GPUMAT_MATMUL_A, false),
+                    panels_as_argument(&b, l->arrays->of[GPUMAT_MATMUL_B], p->b_format, p->k, p->n),
+                    (int32_t)quads, as_epilogue(&room, l, NULL)));
+}
+
 /* A matrix for each split of each product in the inner batch, with aligned rows. */
 static gpumat_array lay_out_parts(const matmul_choice *choice, const gpumat_matmul_descriptor *p)
 {
@@ -218,7 +238,9 @@ gpumat_status matmul_kernel_launch(gpumat_stream *stream, const matmul_choice *c
     launch l = {stream, choice, &descriptor, &arrays, alpha, beta, own ? own : workspace, 0};
     gpumat_status status = GPUMAT_OK;
     for (; l.outer < descriptor.batch[0] && status == GPUMAT_OK; l.outer++)
-        status = choice->split_bits ? launch_in_splits(&l) : launch_sums(&l, NULL);
+        status = descriptor.b_format  ? launch_blocks(&l)
+                 : choice->split_bits ? launch_in_splits(&l)
+                                      : launch_sums(&l, NULL);
     storage_release(own);
     return status;
 }

@@ -227,7 +227,7 @@ static gpumat_matmul_descriptor describe(const analysis *x)
                                       .alpha = {1, 0},
                                       .beta = {1, 0},
                                       .allow_rounding = traits->allow_rounding,
-.b_format = traits->format,
+                                      .b_format = traits->format,
                                       .has_later_activation =
                                           traits->activation >= GPUMAT_ACTIVATION_SILU};
 }

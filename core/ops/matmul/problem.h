@@ -32,7 +32,7 @@ typedef struct matmul_traits {
     const char *operation, *result_name; /* constant */
     bool conjugate_a, conjugate_b, allow_tf32;
     bool a_is_packed, b_is_packed; /* in the plugin's layout, or in blocks */
-    gpumat_block_format format; /* of that factor */
+    gpumat_block_format format;    /* of that factor */
     gpumat_activation activation;
     gpumat_rounding allow_rounding;
 } matmul_traits;

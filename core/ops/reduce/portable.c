@@ -195,7 +195,8 @@ static bool has_stored_other(const fold_job *job)
            job->views[GPUMAT_FOLD_OTHER].dtype == job->views[GPUMAT_FOLD_INPUT].dtype;
 }
 
-static gpumat_status launch_instance(const fold_job *job, const fold_pass *pass, const recipe *how, gpumat_args args)
+static gpumat_status launch_instance(const fold_job *job, const fold_pass *pass, const recipe *how,
+                                     gpumat_args args)
 {
     const gpumat_shape groups = fold_groups(job, pass);
     static const char *const instances[] = GPUMAT_FOLD_INSTANCES("ops/reduce/reduce.gk");

@@ -5,13 +5,13 @@
  * The last is padded with zeros. A panel is its blocks in order, and a run is 32 elements along k:
  *
  *     block   32 f16 scales; if the format has them, 32 f16 minimums; then each run
- *     run     if a block has several, the two factors of blocks.h, as 32 int8_t each; then a line for
- *             each bit of a code
- *     line    4 bytes for each column. Byte i belongs to elements 4 q + i of the run, for some q.
+ *     run     if a block has several, the two factors of blocks.h, as 32 int8_t each; then a line
+ * for each bit of a code line    4 bytes for each column. Byte i belongs to elements 4 q + i of the
+ * run, for some q.
  *
  * With 8 bits, line q is the codes. Otherwise line j of the first four has the low 4 bits for q = j
- * and, above them, for q = j + 4. With 5 bits, bit q of line 4 comes next. With 6 bits, bits 2 r and
- * 2 r + 1 of line 4 + h come next, for q = 4 h + r. */
+ * and, above them, for q = j + 4. With 5 bits, bit q of line 4 comes next. With 6 bits, bits 2 r
+ * and 2 r + 1 of line 4 + h come next, for q = 4 h + r. */
 #ifndef GPUMAT_ROUTES_BLOCKS_H
 #define GPUMAT_ROUTES_BLOCKS_H
 

@@ -4,7 +4,8 @@
 #include <stdio.h>
 
 /* From a half to one and a half. */
-static const float *add_factors(test_gguf *file, const char *prefix, const char *part, int64_t count)
+static const float *add_factors(test_gguf *file, const char *prefix, const char *part,
+                                int64_t count)
 {
     char name[64];
     (void)snprintf(name, sizeof name, "%s%s.weight", prefix, part);
@@ -27,9 +28,9 @@ static random_linear add_linear(test_gguf *file, const char *prefix, linear_kind
     char name[64];
     random_linear linear = {.outputs = kind.outputs, .inputs = kind.inputs};
     (void)snprintf(name, sizeof name, "%s%s.weight", prefix, kind.part);
-    linear.weight = test_gguf_random(file, name, kind.types[layer],
-                                     GPUMAT_SHAPE(kind.outputs, kind.inputs),
-                                     3 / sqrt((double)kind.inputs));
+    linear.weight =
+        test_gguf_random(file, name, kind.types[layer], GPUMAT_SHAPE(kind.outputs, kind.inputs),
+                         3 / sqrt((double)kind.inputs));
     (void)snprintf(name, sizeof name, "%s%s.bias", prefix, kind.part);
     if (has_bias)
         linear.bias = test_gguf_random(file, name, TEST_GGUF_F32, GPUMAT_SHAPE(kind.outputs), 0.3);

@@ -1,5 +1,5 @@
-/* The stand-in for rocBLAS, declared apart from the plugin's declarations so that the two check each
- * other. It knows only what gpumat uses, and refuses the rest. */
+/* The stand-in for rocBLAS, declared apart from the plugin's declarations so that the two check
+ * each other. It knows only what gpumat uses, and refuses the rest. */
 #include "engine/engine.h"
 
 #include <gpumat/dtype.h>
@@ -215,7 +215,12 @@ static matrix as_matrix(const void *start, unsigned type, int32_t leading_elems,
                         int64_t batch_elems, unsigned operation, int32_t rows, int32_t columns)
 {
     const bool is_plain = operation == PLAIN;
-    return (matrix){start,     type, leading_elems, batch_elems, operation, is_plain ? rows : columns,
+    return (matrix){start,
+                    type,
+                    leading_elems,
+                    batch_elems,
+                    operation,
+                    is_plain ? rows : columns,
                     is_plain ? columns : rows};
 }
 

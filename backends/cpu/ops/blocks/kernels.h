@@ -18,7 +18,7 @@ typedef struct cpu_rounded_run {
 
 /* sums(rows, 32) = a(rows, 32 runs) times a panel. */
 typedef struct cpu_panel_product {
-    float *sums; /* dense */
+    float *sums;              /* dense */
     const cpu_rounded_run *a; /* [run][row] */
     const char *panel;
     int64_t rows, runs;
@@ -38,9 +38,11 @@ CPU_DECLARE_KERNELS(cpu_byte_kernels, cpu_bytes_by_dots)
 
 typedef struct cpu_widening_kernels {
     /* Widens whole blocks of a panel, into a row of 32 floats for each element along k. */
-    void (*widen)(gpumat_block_format format, const char *blocks, int64_t runs, float *rows, int64_t row_elems);
+    void (*widen)(gpumat_block_format format, const char *blocks, int64_t runs, float *rows,
+                  int64_t row_elems);
     /* sums(32) = a(32 runs) times a panel. */
-    void (*multiply_row)(gpumat_block_format format, const char *panel, int64_t runs, const float *a, float *sums);
+    void (*multiply_row)(gpumat_block_format format, const char *panel, int64_t runs,
+                         const float *a, float *sums);
 } cpu_widening_kernels;
 
 CPU_DECLARE_KERNELS(cpu_widening_kernels, cpu_block_widening)

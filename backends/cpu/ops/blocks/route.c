@@ -1,8 +1,8 @@
 /* Products with quantised weights. A pass first copies some rows of a, as floats or rounded to 8
  * bits. Each task then multiplies a band of those by a few panels, and applies the epilogue. */
+#include "ops/matmul/route.h"
 #include "arithmetic.h"
 #include "ops/blocks/kernels.h"
-#include "ops/matmul/route.h"
 #include "pool.h"
 #include "registry.h"
 #include "stream.h"
@@ -14,7 +14,7 @@
 enum {
     PASS_ROWS = 512,
     BAND_ROWS = 32,
-    FEW_ROWS = 5, /* which each widen the weights for themselves, in registers */
+    FEW_ROWS = 5,         /* which each widen the weights for themselves, in registers */
     WIDE_BAND_ROWS = 128, /* which share one widening of the weights */
     WIDE_COLUMNS = 2 * GPUMAT_PANEL_COLUMNS,
     WIDE_RUNS = 8, /* widened at once: whole blocks of any format */
@@ -75,7 +75,8 @@ static block_plan make_plan(const cpu_device *device, const gpumat_matmul_descri
     const int64_t runs = p->k / GPUMAT_RUN_ELEMENTS;
     const double work_ns = (double)p->k * (double)p->n * (double)(p->m + 8) / (rounds ? 200 : 50);
     return (block_plan){.bytes = rounds ? choose_byte_kernels(device) : NULL,
-                        .widens_in_memory = widens, .runs = runs,
+                        .widens_in_memory = widens,
+                        .runs = runs,
                         .panel_bytes = runs / layout.block_runs * layout.block_bytes,
                         .band_rows = widens ? WIDE_BAND_ROWS : BAND_ROWS,
                         .task_columns = widens ? WIDE_COLUMNS : GPUMAT_PANEL_COLUMNS,
@@ -107,8 +108,9 @@ static void round_row(const pass *work, int64_t row)
     for (int64_t run = 0; run < plan->runs; run += WIDE_RUNS) {
         float piece[WIDE_DEPTH];
         const int64_t count = cpu_min(WIDE_RUNS, plan->runs - run);
-        work->reals->read_reals((char *)piece, 0, cpu_matrix_from(from, 0, run * GPUMAT_RUN_ELEMENTS),
-                                dtype, 1, count * GPUMAT_RUN_ELEMENTS);
+        work->reals->read_reals((char *)piece, 0,
+                                cpu_matrix_from(from, 0, run * GPUMAT_RUN_ELEMENTS), dtype, 1,
+                                count * GPUMAT_RUN_ELEMENTS);
         plan->bytes->round(work->descriptor->b_format, piece, count, to + run * step, step);
     }
 }
@@ -135,7 +137,8 @@ static void multiply_panel(const pass *work, const char *panel, int64_t row, cpu
     const gpumat_block_format format = work->descriptor->b_format;
     const char *a = work->copied + row * plan->copied_row_bytes;
     if (plan->bytes)
-        plan->bytes->multiply(format, &(cpu_panel_product){sums[0], (const cpu_rounded_run *)a, panel, part.rows, plan->runs});
+        plan->bytes->multiply(format, &(cpu_panel_product){sums[0], (const cpu_rounded_run *)a,
+                                                           panel, part.rows, plan->runs});
     else
         for (int64_t i = 0; i < part.rows; i++, a += plan->copied_row_bytes)
             work->widening->multiply_row(format, panel, plan->runs, (const float *)a, sums[i]);
@@ -158,8 +161,8 @@ static void multiply_widened(const pass *work, const char *panel, int64_t row, c
         const int64_t count = cpu_min(WIDE_RUNS, plan->runs - run);
         const char *blocks = panel + plan->panel_bytes * run / plan->runs;
         for (int64_t column = 0; column < part.columns; column += GPUMAT_PANEL_COLUMNS) {
-            work->widening->widen(work->descriptor->b_format, blocks, count, (float *)part.b.data + column,
-                        WIDE_COLUMNS);
+            work->widening->widen(work->descriptor->b_format, blocks, count,
+                                  (float *)part.b.data + column, WIDE_COLUMNS);
             blocks += plan->panel_bytes;
         }
         part.a = cpu_matrix_from(a, row, run * GPUMAT_RUN_ELEMENTS);
@@ -180,7 +183,8 @@ static void run_tasks(void *context, int64_t begin, int64_t end, uint32_t worker
         const int64_t column = task / bands * plan->task_columns;
         const char *panel = work->panels + column / GPUMAT_PANEL_COLUMNS * plan->panel_bytes;
         const cpu_product part = {.rows = cpu_min(plan->band_rows, work->rows - row),
-                                  .columns = cpu_min(plan->task_columns, work->descriptor->n - column),
+                                  .columns =
+                                      cpu_min(plan->task_columns, work->descriptor->n - column),
                                   .first_row = work->first_row + row,
                                   .first_column = column};
         if (!plan->widens_in_memory)
@@ -270,7 +274,8 @@ static gpumat_status plan_blocks(const cpu_device *device, gpumat_op op, const v
         return gpumat_error_set(error, GPUMAT_UNSUPPORTED,
                                 "the product has an option that is newer than this plugin");
     if (known->candidate != 0)
-        return gpumat_error_set(error, GPUMAT_UNSUPPORTED, "cpu has one way with quantised weights");
+        return gpumat_error_set(error, GPUMAT_UNSUPPORTED,
+                                "cpu has one way with quantised weights");
     const block_plan plan = make_plan(device, known);
     route->name = plan.bytes ? plan.bytes->name : "simd, widened as read";
     route->workspace_bytes = (uint64_t)copied_bytes(&plan, known->m) +

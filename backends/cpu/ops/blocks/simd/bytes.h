@@ -19,9 +19,8 @@ SPECIALISED float largest_size(const float *values)
 {
     int32_t bits[GPUMAT_RUN_ELEMENTS], most = 0;
     memcpy(bits, values, sizeof bits);
-    _Pragma("GCC unroll 1")
-    for (int i = 0; i < GPUMAT_RUN_ELEMENTS; i++)
-        most = (bits[i] & INT32_MAX) > most ? bits[i] & INT32_MAX : most;
+    _Pragma("GCC unroll 1") for (int i = 0; i < GPUMAT_RUN_ELEMENTS; i++) most =
+        (bits[i] & INT32_MAX) > most ? bits[i] & INT32_MAX : most;
     float size;
     memcpy(&size, &most, sizeof size);
     return size;
@@ -37,7 +36,8 @@ static void round_row(gpumat_block_format format, const float *row, int64_t runs
         const float size = largest_size(row), inverse = size > 0x1p-120F ? 127 / size : 0;
         for (int i = 0; i < GPUMAT_RUN_ELEMENTS; i += LANES) {
             /* The sum's low bits are the nearest integer. */
-            const integers rounded = (integers)(load((const char *)(row + i)) * inverse + 0x1.8p23F);
+            const integers rounded =
+                (integers)(load((const char *)(row + i)) * inverse + 0x1.8p23F);
             const narrow codes = __builtin_convertvector(rounded, narrow);
             memcpy(to->codes + i, &codes, sizeof codes);
         }
@@ -72,7 +72,8 @@ SPECIALISED void add_row(gpumat_block_traits traits, words codes[VECTORS][QUADS]
     }
     UNROLLED
     for (int v = 0; v < VECTORS; v++, sums += LANES) {
-        vector sum = multiply_add(scaled[v], broadcast((const char *)&a->scale), load((char *)sums));
+        vector sum =
+            multiply_add(scaled[v], broadcast((const char *)&a->scale), load((char *)sums));
         if (traits.has_minimum)
             sum = multiply_add(scales[v][1], broadcast((const char *)&a->total), sum);
         store((char *)sums, sum);

@@ -16,7 +16,9 @@ SPECIALISED int offset_of(gpumat_block_traits traits)
 
 SPECIALISED integers add_dots(integers sums, words codes, words a)
 {
-    __asm__(".arch armv8.2-a+dotprod\nsdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(codes), "w"(a));
+    __asm__(".arch armv8.2-a+dotprod\nsdot %0.4s, %1.16b, %2.16b"
+            : "+w"(sums)
+            : "w"(codes), "w"(a));
     return sums;
 }
 #else

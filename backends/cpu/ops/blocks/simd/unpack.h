@@ -84,8 +84,8 @@ SPECIALISED run_place place_of(gpumat_block_traits traits, const char *panel, in
     const gpumat_panel_layout layout = gpumat_panel_layout_of(&traits);
     const uint64_t runs = (uint64_t)layout.block_runs;
     const char *block = panel + (int64_t)((uint64_t)run / runs) * layout.block_bytes;
-    return (run_place){
-        block, block + layout.scales_bytes + (int64_t)((uint64_t)run % runs) * layout.run_bytes};
+    return (run_place){block, block + layout.scales_bytes +
+                                  (int64_t)((uint64_t)run % runs) * layout.run_bytes};
 }
 
 /* Asks for a run's worth of what lies ahead, which may be past the weights' end. */

@@ -10,7 +10,8 @@ SPECIALISED void widen_quad(gpumat_block_traits traits, run_place at, int64_t co
     const vector scale = has_halves(traits) && quad >= QUADS / 2 ? scales[1] : scales[0];
     UNROLLED
     for (int i = 0; i < 4; i++) {
-        const vector code = __builtin_convertvector((integers)(codes << (24 - 8 * i)) >> 24, vector);
+        const vector code =
+            __builtin_convertvector((integers)(codes << (24 - 8 * i)) >> 24, vector);
         weights[i] = traits.has_minimum ? multiply_add(scale, code, scales[1]) : scale * code;
     }
 }
@@ -33,13 +34,11 @@ SPECIALISED void widen_runs(gpumat_block_traits traits, const char *blocks, int6
 }
 
 static void widen(gpumat_block_format format, const char *blocks, int64_t runs, float *rows,
-                  int64_t row_elems)
-{
-    FOR_FORMAT(format, widen_runs(traits, blocks, runs, rows, row_elems))
-}
+                  int64_t row_elems){
+    FOR_FORMAT(format, widen_runs(traits, blocks, runs, rows, row_elems))}
 
-SPECIALISED vector run_product(gpumat_block_traits traits, run_place at, int64_t column,
-                               const float *a)
+SPECIALISED vector
+    run_product(gpumat_block_traits traits, run_place at, int64_t column, const float *a)
 {
     vector scales[2], weights[4], sums[4] = {0};
     read_scales(traits, at, column, scales);
@@ -60,8 +59,8 @@ SPECIALISED void multiply_row_as(gpumat_block_traits traits, const char *panel, 
     for (int64_t run = 0; run < runs; run++, a += GPUMAT_RUN_ELEMENTS) {
         const run_place at = place_of(traits, panel, run);
         prefetch_past(traits, at);
-        _Pragma("GCC unroll 1")
-        for (int64_t column = 0; column < GPUMAT_PANEL_COLUMNS; column += LANES)
+        _Pragma("GCC unroll 1") for (int64_t column = 0; column < GPUMAT_PANEL_COLUMNS;
+                                     column += LANES)
             store((char *)(sums + column),
                   load((char *)(sums + column)) + run_product(traits, at, column, a));
     }

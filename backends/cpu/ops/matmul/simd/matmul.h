@@ -18,8 +18,8 @@ static void by_tiles(const cpu_product *p)
 #define MATMUL_KERNELS                                                                             \
     {                                                                                              \
         .real_bytes = REAL_BYTES, .vector_columns = LANES, .panel_columns = PANEL_COLUMNS,         \
-        .by_tiles = by_tiles, .by_dots = by_dots, .by_lanes = by_lanes, .finish = finish, .pack = pack,              \
-        .pack_complex = pack_complex, .read_reals = SIMD(cpu_read_reals),                          \
+        .by_tiles = by_tiles, .by_dots = by_dots, .by_lanes = by_lanes, .finish = finish,          \
+        .pack = pack, .pack_complex = pack_complex, .read_reals = SIMD(cpu_read_reals),            \
         .write_reals = SIMD(cpu_write_reals)                                                       \
     }
 
