@@ -28,6 +28,7 @@ jobs:
           - stage: fuzz
           - stage: numpy
           - stage: gpt2
+          - stage: llama
           - stage: drivers
     env:
       STAGE: ${{ matrix.stage }}

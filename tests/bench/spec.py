@@ -4,18 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-
-@dataclass(frozen=True)
-class SelfTimed:
-    """A peer that is another program, with a clock of its own. Each turn asks it for seconds."""
-
-    measure: Callable[[], float]
-
-
 # A Python peer sets up and returns the call to time. It imports its library itself, so that the
 # runner needs none. For a GPU it returns that call and another that waits for the device.
 Call = Callable[[], object]
-Setup = Callable[..., Call | tuple[Call, Call] | SelfTimed]
+Setup = Callable[..., Call | tuple[Call, Call]]
 
 
 @dataclass(frozen=True)

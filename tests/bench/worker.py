@@ -8,8 +8,6 @@ import statistics
 import sys
 import time
 
-from spec import SelfTimed
-
 BATCH_SECONDS = 2e-3
 TURN_SECONDS = 0.1
 
@@ -22,9 +20,6 @@ def main() -> None:
     calls = 1
     print(0, flush=True)
     for _ in sys.stdin:
-        if isinstance(call, SelfTimed):
-            print(call.measure(), flush=True)
-            continue
         per_call = []
         turn_began = ended = time.perf_counter()
         while ended - turn_began < TURN_SECONDS:

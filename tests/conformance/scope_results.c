@@ -215,6 +215,10 @@ TEST(products)
     REFUSED(
         gpumat_new_matmul_with(sc, a, t, GPUMAT_OPTIONS(gpumat_matmul_options, .packed_b = packed)),
         "must be NULL");
+
+    const int8_t block[34] = {0, 0x40, 1, -2, 3}; /* a scale of 2 in f16, then the weights */
+    packed = gpumat_new_packed_from_blocks(sc, GPUMAT_Q8_0, S(1, 32), block, sizeof block);
+    IS(gpumat_new_packed_gather(sc, packed, I32(S(1), 0)), GPUMAT_F32, S(1, 32), 2, -4, 6, 0);
     OK(gpumat_scope_end(sc));
 }
 
@@ -418,8 +422,10 @@ TEST(files_and_plans)
        GPUMAT_F32, S(2, 3), 1, 2, 3, 4);
     test_gguf model = {0};
     test_gguf_tensor(&model, "w", TEST_GGUF_F32, S(2, 2), (float[]){1, 2, 3, 4}, 16);
-    IS(gpumat_new_gguf_read(sc, gpumat_new_gguf_open(sc, test_gguf_write(&model, "m")), "w", NULL),
-       GPUMAT_F32, S(2, 2), 1, 2, 3, 4);
+    const gpumat_gguf *file = gpumat_new_gguf_open(sc, test_gguf_write(&model, "m"));
+    IS(gpumat_new_gguf_read(sc, file, "w", NULL), GPUMAT_F32, S(2, 2), 1, 2, 3, 4);
+    IS(gpumat_new_packed_gather(sc, gpumat_new_gguf_read_packed(sc, file, "w", NULL), I32(S(1), 1)),
+       GPUMAT_F32, S(1, 2), 3, 4);
 
     gpumat_array *x = F32(S(3), 1, 1, 1), *y = gpumat_new_array(sc, GPUMAT_F32, S(2));
     gpumat_plan *plan = gpumat_new_spmm_plan(sc, GPUMAT_OPTIONS(gpumat_spmm_spec, .a = read,
