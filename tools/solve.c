@@ -63,16 +63,14 @@ static outcome option_preconditioner(const arguments *given, problem *p)
 }
 
 /* A share lies between 0 and 1, and any other number is at least 1. */
-static outcome option_real(const arguments *given, const char *name, bool is_share,
-                           double *out_real)
+static outcome option_bounded(const arguments *given, const char *name, bool is_share,
+                              double *out_real)
 {
-    const char *text = option_value(given, name);
-    if (!text) return DONE;
-    char *end;
-    *out_real = strtod(text, &end);
-    if (!*end && (is_share ? *out_real > 0 && *out_real < 1 : *out_real >= 1)) return DONE;
+    if (!option_value(given, name)) return DONE;
+    TRY(option_real(given, name, out_real));
+    if (is_share ? *out_real > 0 && *out_real < 1 : *out_real >= 1) return DONE;
     return misuse("%s wants a number %s, not '%s'", name,
-                  is_share ? "between 0 and 1" : "of at least 1", text);
+                  is_share ? "between 0 and 1" : "of at least 1", option_value(given, name));
 }
 
 static outcome option_limits(const arguments *given, gpumat_iterative_options *limits)
@@ -80,9 +78,9 @@ static outcome option_limits(const arguments *given, gpumat_iterative_options *l
     limits->size_bytes = sizeof *limits;
     TRY(option_integer(given, "--iterations", 1, INT64_MAX, &limits->max_iterations));
     TRY(option_integer(given, "--restart", 1, INT64_MAX, &limits->restart));
-    TRY(option_real(given, "--tolerance", true, &limits->tolerance));
-    TRY(option_real(given, "--drop", true, &limits->drop_tolerance));
-    return option_real(given, "--fill", false, &limits->fill_factor);
+    TRY(option_bounded(given, "--tolerance", true, &limits->tolerance));
+    TRY(option_bounded(given, "--drop", true, &limits->drop_tolerance));
+    return option_bounded(given, "--fill", false, &limits->fill_factor);
 }
 
 static outcome check_shapes(const char *const *paths, gpumat_shape a, gpumat_shape b, method named)

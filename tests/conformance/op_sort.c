@@ -186,7 +186,7 @@ TEST(by_key_keeps_every_bit_and_the_order_of_ties)
 static void check_carried(gpumat_dtype key_dtype, gpumat_dtype value_dtype, gpumat_shape shape,
                           test_layout layout)
 {
-    const test_array keys = random_keys(key_dtype, shape, layout);
+    const test_array keys = test_random_keys(key_dtype, shape, layout);
     const test_array values = test_array_create(value_dtype, shape, layout);
     const test_array moved = test_array_create(value_dtype, shape, TEST_ROW_MAJOR);
     const ordering order = reference_order(keys, test_array_read(keys), shape.rank - 1);

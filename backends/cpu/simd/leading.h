@@ -9,9 +9,9 @@
 SPECIALISED gm_vu64 leading_bytes(int64_t bytes)
 {
     static const int64_t words[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
-    gm_vu64 mask;
-    memcpy(&mask, (const char *)words + 64 - bytes, sizeof mask);
-    return mask;
+    gm_vu64 chosen;
+    memcpy(&chosen, (const char *)words + 64 - bytes, sizeof chosen);
+    return chosen;
 }
 
 /* Fewer bytes than a vector has, in whole items. The rest are the filler's. */
@@ -23,9 +23,10 @@ SPECIALISED gm_vu64 load_leading(const char *from, int64_t bytes, int64_t item_b
     return (gm_vu64)_mm512_mask_loadu_epi8((__m512i)filler, (UINT64_C(1) << bytes) - 1, from);
 #else
 #if defined(__AVX2__) && VECTOR_BYTES == 32
-    const gm_vu64 mask = leading_bytes(bytes);
+    const gm_vu64 chosen = leading_bytes(bytes);
     if (item_bytes >= 4)
-        return (gm_vu64)_mm256_maskload_epi32((const int *)from, (__m256i)mask) | (filler & ~mask);
+        return (gm_vu64)_mm256_maskload_epi32((const int *)from, (__m256i)chosen) |
+               (filler & ~chosen);
 #endif
     memcpy(&filler, from, (size_t)bytes);
     return filler;
@@ -64,18 +65,18 @@ SPECIALISED void store_up_to(char *to, int64_t bytes, gm_vu64 value)
 }
 
 /* The position of a mask's first byte that is set, or VECTOR_BYTES. */
-SPECIALISED int64_t first_set_byte(gm_vu64 mask)
+SPECIALISED int64_t first_set_byte(gm_vu64 chosen)
 {
 #if defined(__AVX512BW__) && VECTOR_BYTES == 64
-    const uint64_t bits = _mm512_movepi8_mask((__m512i)mask);
+    const uint64_t bits = _mm512_movepi8_mask((__m512i)chosen);
     return bits ? __builtin_ctzll(bits) : VECTOR_BYTES;
 #elif defined(__AVX2__) && VECTOR_BYTES == 32
-    const uint32_t bits = (uint32_t)_mm256_movemask_epi8((__m256i)mask);
+    const uint32_t bits = (uint32_t)_mm256_movemask_epi8((__m256i)chosen);
     return bits ? __builtin_ctz(bits) : VECTOR_BYTES;
 #else
     UNROLLED
     for (int word = 0; word < VECTOR_BYTES / 8; word++)
-        if (mask[word]) return 8 * word + __builtin_ctzll(mask[word]) / 8;
+        if (chosen[word]) return 8 * word + __builtin_ctzll(chosen[word]) / 8;
     return VECTOR_BYTES;
 #endif
 }

@@ -121,22 +121,4 @@ __attribute__((noinline)) static void finish_tile(const cpu_product *p, tile *su
     write_tile(sums, cpu_matrix_from(e->d, row, column), e->dtype);
 }
 
-static void finish(const cpu_product *p)
-{
-    tile sums;
-    for (sums.row = 0; sums.row < p->rows; sums.row += CPU_FEW_ROWS)
-        for (sums.column = 0; sums.column < p->columns; sums.column += PANEL_COLUMNS) {
-            sums.rows = cpu_min(CPU_FEW_ROWS, p->rows - sums.row);
-            sums.columns = cpu_min(PANEL_COLUMNS, p->columns - sums.column);
-            for (int64_t row = 0; row < sums.rows; row++) {
-                const char *from = cpu_matrix_from(p->c, sums.row + row, sums.column).data;
-                UNROLLED
-                for (int64_t i = 0; i < PANEL_VECTORS; i++)
-                    sums.vectors[row * PANEL_VECTORS + i] =
-                        i * LANES < sums.columns ? load(from + i * VECTOR_BYTES) : (vector){0};
-            }
-            finish_tile(p, &sums);
-        }
-}
-
 #endif

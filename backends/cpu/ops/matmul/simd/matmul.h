@@ -15,6 +15,24 @@ static void by_tiles(const cpu_product *p)
         multiply_tiles(p);
 }
 
+static void finish(const cpu_product *p)
+{
+    tile sums;
+    for (sums.row = 0; sums.row < p->rows; sums.row += CPU_FEW_ROWS)
+        for (sums.column = 0; sums.column < p->columns; sums.column += PANEL_COLUMNS) {
+            sums.rows = cpu_min(CPU_FEW_ROWS, p->rows - sums.row);
+            sums.columns = cpu_min(PANEL_COLUMNS, p->columns - sums.column);
+            for (int64_t row = 0; row < sums.rows; row++) {
+                const char *from = cpu_matrix_from(p->c, sums.row + row, sums.column).data;
+                UNROLLED
+                for (int64_t i = 0; i < PANEL_VECTORS; i++)
+                    sums.vectors[row * PANEL_VECTORS + i] =
+                        i * LANES < sums.columns ? load(from + i * VECTOR_BYTES) : (vector){0};
+            }
+            finish_tile(p, &sums);
+        }
+}
+
 #define MATMUL_KERNELS                                                                             \
     {                                                                                              \
         .real_bytes = REAL_BYTES, .vector_columns = LANES, .panel_columns = PANEL_COLUMNS,         \

@@ -1,7 +1,5 @@
 #include "ops/matmul/simd/reals.h"
 
-#include "common/item.h"
-
 enum { BLOCK_ROWS = 16, BLOCK_COLUMNS = 64, HALF_BYTES = 2, TRANSPOSED_ROWS = 4 };
 
 static void move_whole(char *reals, int64_t pitch_bytes, cpu_matrix matrix, gpumat_dtype dtype,
@@ -110,7 +108,7 @@ static void transfer_lanes(const cpu_lanes *lanes, const cpu_batch *batch, int64
     if (line_bytes == length * step_bytes) length *= lines, lines = 1;
 
     const gpumat_dtype dtype = gpumat_dtype_part(batch->dtype);
-    const int64_t part_bytes = dtype_bytes(dtype);
+    const int64_t part_bytes = gpumat_dtype_bits(dtype) / 8;
     int64_t parts = dtype == batch->dtype ? 1 : 2;
     if (step_bytes == parts * part_bytes) length *= parts, parts = 1, step_bytes = part_bytes;
 
