@@ -230,7 +230,9 @@ gpumat_status incomplete_factor(const host_sparse *a, const gpumat_iterative_opt
     factoring f = {.options = options,
                    .methods = is_complex ? &complex_eliminations : &real_eliminations,
                    .csr.layout = sparse_layout_as(layout, GPUMAT_CSR),
-                   .e = {operation, (int32_t)layout->rows, sizeof(double) << is_complex}};
+                   .e = {.operation = operation,
+                         .order = (int32_t)layout->rows,
+                         .item_bytes = sizeof(double) << is_complex}};
     gpumat_status status = host_sparse_assemble(operation, a, &f.csr);
     if (status == GPUMAT_OK) status = allocate(&f);
     if (status == GPUMAT_OK)
