@@ -5,6 +5,7 @@
 static void draw(gpumat_scope *sc, text_sampling sampling, const gpumat_array *logits,
                  const gpumat_array *length, gpumat_array *choice)
 {
+    length = gpumat_new_reshape(sc, length, GPUMAT_SCALAR_SHAPE);
     const gpumat_random_source source = {
         .seed = sampling.seed,
         .device_offset = gpumat_new_map(sc, "length -> i64(length) << 32", GPUMAT_ARGS(length))};
