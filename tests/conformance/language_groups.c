@@ -52,6 +52,18 @@ TEST(a_guarded_phase_runs_in_every_lane_that_passes_the_guard)
     gpumat_module_destroy(module);
 }
 
+TEST(the_last_phase_runs_once_in_a_kernel_that_can_return_early)
+{
+    int32_t values[2][5] = {0};
+    const test_array x = language_array(GPUMAT_I32, GPUMAT_SHAPE(2, 5), values);
+    gpumat_module *module = language_compile("groups.gk", NULL);
+    language_run(module, "add_opposite", GPUMAT_SHAPE(3), GPUMAT_ARGS(x.view));
+    for (int k = 0; k < 10; k++) values[k / 5][k % 5] = 15 - k % 5;
+    EXPECT_BYTES(x, values);
+    gpumat_module_destroy(module);
+    test_array_destroy(x);
+}
+
 TEST_EACH(reversing_the_lanes_exposes_a_race, LENGTH(lane_orders))
 {
     if (!test_backend_is("cpu")) test_skip("lanes have an order only on cpu");
