@@ -17,12 +17,13 @@
 enum { FLAGS_VERSION = 2 };
 
 static const char common_flags[] =
-    "-std=gnu11 -pipe -fPIC -fopenmp-simd -fno-math-errno -fno-trapping-math -fno-stack-protector "
+    "-std=gnu11 -pipe -fPIC -fopenmp-simd -fno-math-errno -fno-stack-protector "
     "-fno-semantic-interposition -fdiagnostics-color=never -Werror=implicit-function-declaration "
     "-Werror=incompatible-pointer-types -Werror=int-conversion -Werror=return-type";
 
-/* Not -ffast-math, which assumes that there are no NaNs. */
-static const char fast_math_flags[] = "-freciprocal-math -fno-signed-zeros";
+/* Not -ffast-math, which assumes that there are no NaNs. Without trapping math, gcc 12 takes
+ * (float)(int)-0.5f to be -0. */
+static const char fast_math_flags[] = "-freciprocal-math -fno-signed-zeros -fno-trapping-math";
 
 /* Fast math also reorders sums, unless the source holds vector math that this would ruin. */
 static const char reordering_flags[] = "-fassociative-math";

@@ -287,6 +287,7 @@ stream_command binding_command(const launch_binding *binding, uint32_t value_byt
     command.variable_count = binding->variable_count;
     command.arguments = binding->arguments;
     command.argument_count = argument_count;
+    command.launch.shared_bytes = 0;
     command.launch.stack_bytes = 0;
     /* Only a debug build has no idle vector lanes to raise false exceptions. */
     command.launch.may_trap = module->flags & GPUMAT_COMPILE_DEBUG &&

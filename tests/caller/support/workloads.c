@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static void run_list(scenario_list list, gpumat_stream *stream, gpumat_dtype dtype, int64_t side)
@@ -14,9 +15,10 @@ static void run_list(scenario_list list, gpumat_stream *stream, gpumat_dtype dty
         OK(fixture_set_up(&t));
         gpumat_status status = item->run(&t);
         if (status == GPUMAT_OK) status = gpumat_stream_sync(stream);
-        const bool is_real_only = status == GPUMAT_UNSUPPORTED || status == GPUMAT_INVALID;
-        EXPECT(status == GPUMAT_OK || status == GPUMAT_UNAVAILABLE ||
-                   (is_real_only && dtype == GPUMAT_COMPLEX64),
+        const bool is_refused = status == GPUMAT_UNSUPPORTED || status == GPUMAT_INVALID;
+        const bool may_lack_type =
+            dtype == GPUMAT_COMPLEX64 || (dtype == GPUMAT_F64 && strstr(item->name, "quantised"));
+        EXPECT(status == GPUMAT_OK || status == GPUMAT_UNAVAILABLE || (is_refused && may_lack_type),
                "%s in %s: %s", item->name, gpumat_dtype_name(dtype), gpumat_last_error()->message);
         fixture_tear_down(&t);
     }

@@ -268,9 +268,13 @@ status rocblas_start_device_memory_size_query(void *given)
     ANSWER(NEEDS_START, query(find(given), NULL));
 }
 
+/* The real one only reads and clears two fields, so the query ends even if a test fails the call.
+ */
 status rocblas_stop_device_memory_size_query(void *given, size_t *out_bytes)
 {
-    ANSWER(NEEDS_START, query(find(given), out_bytes));
+    const outcome refusal = engine_enter(__func__, NEEDS_START);
+    const status ended = query(find(given), out_bytes);
+    return engine_leave(refusal != SUCCESS ? refusal : (outcome)ended);
 }
 
 status rocblas_gemm_strided_batched_ex(void *given, unsigned trans_a, unsigned trans_b, int32_t m,

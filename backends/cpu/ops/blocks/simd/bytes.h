@@ -112,5 +112,5 @@ SPECIALISED void multiply_as(gpumat_block_traits traits, cpu_panel_product p)
 
 static void multiply(gpumat_block_format format, const cpu_panel_product *product)
 {
-    FOR_FORMAT(format, multiply_as(traits, *product))
+    FOR_FORMAT(format, multiply_as(traits, *product));
 }

@@ -34,11 +34,13 @@ SPECIALISED void widen_runs(gpumat_block_traits traits, const char *blocks, int6
 }
 
 static void widen(gpumat_block_format format, const char *blocks, int64_t runs, float *rows,
-                  int64_t row_elems){
-    FOR_FORMAT(format, widen_runs(traits, blocks, runs, rows, row_elems))}
+                  int64_t row_elems)
+{
+    FOR_FORMAT(format, widen_runs(traits, blocks, runs, rows, row_elems));
+}
 
-SPECIALISED vector
-    run_product(gpumat_block_traits traits, run_place at, int64_t column, const float *a)
+SPECIALISED vector run_product(gpumat_block_traits traits, run_place at, int64_t column,
+                               const float *a)
 {
     vector scales[2], weights[4], sums[4] = {0};
     read_scales(traits, at, column, scales);
@@ -69,7 +71,7 @@ SPECIALISED void multiply_row_as(gpumat_block_traits traits, const char *panel, 
 static void multiply_row(gpumat_block_format format, const char *panel, int64_t runs,
                          const float *a, float *sums)
 {
-    FOR_FORMAT(format, multiply_row_as(traits, panel, runs, a, sums))
+    FOR_FORMAT(format, multiply_row_as(traits, panel, runs, a, sums));
 }
 
 const cpu_widening_kernels SIMD(cpu_block_widening) = {widen, multiply_row};
