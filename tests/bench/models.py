@@ -10,7 +10,7 @@ from typing import Any
 import llama_cpp_peer
 
 sys.path.append(str(Path(__file__).parents[1] / "crosscheck"))
-import smollm  # noqa: E402
+import smollm as smollm  # noqa: E402
 
 FOLDER = Path(os.environ.get("GPUMAT_BENCH_MODELS", "build-bench/models")).resolve()
 

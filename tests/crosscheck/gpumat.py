@@ -23,6 +23,10 @@ class Shape(c.Structure):
     _fields_ = [("rank", c.c_int32), ("extent", c.c_int64 * 8)]
 
 
+class Axes(c.Structure):
+    _fields_ = [("count", c.c_int32), ("axis", c.c_int32 * 8)]
+
+
 class Arg(c.Structure):
     _fields_ = [("head", c.c_int32 * 2), ("name", c.c_char_p), ("value", c.c_uint64 * 2)]
 

@@ -134,7 +134,9 @@ def set_up(program: str, name: str, scratch: str) -> tuple[list[str], Reference]
     return [program, str(path), "--exact"], reference
 
 
-def check(command: list[str], reference: Reference, name: str, backends: list[str]) -> Iterator[bool]:
+def check(
+    command: list[str], reference: Reference, name: str, backends: list[str]
+) -> Iterator[bool]:
     for text in [*AWKWARD, *random_texts(5)]:
         ids = run_ours(command, backends[0], text, 0).ids
         yield report(ids == reference.encode(text), f"{name}: tokens of {text[:12]!a}")

@@ -8,10 +8,6 @@ import gpumat as g
 import numpy as np
 
 
-class Axes(c.Structure):
-    _fields_ = [("count", c.c_int32), ("axis", c.c_int32 * 8)]
-
-
 def norm(a: g.Host, axis: tuple[int, ...], keepdims: bool) -> Any:
     return np.linalg.vector_norm(a, axis=axis, keepdims=keepdims)
 
@@ -71,7 +67,7 @@ def check_reduction(rng: np.random.Generator, code: int) -> None:
     assert g.DTYPES[dtype.value] == model.dtype
 
     output = g.upload(g.random_view(rng, model.shape, model.dtype))
-    g.call("reduce", g.stream, code, g.upload(a), Axes(len(axes), (c.c_int32 * 8)(*axes)), output)
+    g.call("reduce", g.stream, code, g.upload(a), g.Axes(len(axes), (c.c_int32 * 8)(*axes)), output)
     count = a.size / model.size
     scale = count if code == 2 else 4 * count**0.5
     if code == 7 and a.dtype.kind in "iu":

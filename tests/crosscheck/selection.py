@@ -47,7 +47,9 @@ def check_topk(keys: g.Host, axis: int) -> None:
     order = np.argsort(keys if smallest else np.flip(keys, axis), axis, kind="stable")
     order = (order if smallest else length - 1 - np.flip(order, axis)).take(range(k), axis)
     values, indices = output(order.shape, keys.dtype), output(order.shape)
-    g.call("topk", g.stream, g.upload(keys), k, axis, (c.c_uint32 * 2)(8, smallest), values, indices)
+    g.call(
+        "topk", g.stream, g.upload(keys), k, axis, (c.c_uint32 * 2)(8, smallest), values, indices
+    )
     same(indices, order)
     same(values, np.take_along_axis(keys, order, axis))
     if keys.dtype.kind in "if":

@@ -54,7 +54,9 @@ class Sparse:
     def converted(self, to: int) -> "Sparse":
         sides = [next(s for s in (3, 2, 1) if n % s == 0) if to == BSR else 0 for n in self.shape]
         index = g.CODES[np.dtype("i8")] if rng.random() < 0.2 else 0
-        return Sparse(g.make("sparse_convert", g.stream, self, conversion(to, 0, index, *sides)), self)
+        return Sparse(
+            g.make("sparse_convert", g.stream, self, conversion(to, 0, index, *sides)), self
+        )
 
 
 def stored(a: Any, to: int | None = None) -> Sparse:
@@ -88,7 +90,9 @@ def check_arrays(a: Any) -> None:
         expected = theirs.indptr.astype("i8"), theirs.indices.astype("i8"), theirs.data
         got = [np.empty_like(x) for x in expected]
         ours = stored(a, int(rng.integers(3))).converted(to)
-        g.call("sparse_to_host", g.stream, ours, g.CODES[got[0].dtype], *(x.ctypes.data for x in got))
+        g.call(
+            "sparse_to_host", g.stream, ours, g.CODES[got[0].dtype], *(x.ctypes.data for x in got)
+        )
         for x, y in zip(got, expected, strict=True):
             same(x, y)
 
@@ -104,7 +108,9 @@ def check_structure(a: Any, b: Any) -> None:
     g.call("sparse_diagonal", g.stream, ours, offset, diagonal)
     same(diagonal.download(), dense.diagonal(offset))
 
-    total = Sparse(g.make("sparse_add", g.stream, ours, stored(b), factors(g.arg(2), g.arg(-0.5))), a)
+    total = Sparse(
+        g.make("sparse_add", g.stream, ours, stored(b), factors(g.arg(2), g.arg(-0.5))), a
+    )
     same(total.dense(), (2 * a - 0.5 * b).toarray())
 
     places = [g.upload(x.astype(rng.choice(["i2", "u4", "i4", "i8"]))) for x in (b.row, b.col)]
@@ -136,7 +142,9 @@ def check_solvers(order: int, dtype: Any) -> None:
     a = (rest + sparse.diags_array(weights + 1.0)).astype(dtype)
     hermitian = a + a.conj().T
     for preconditioner in JACOBI, ILU0, ILUT:
-        solve(a, tolerance, method=int(rng.choice([BICGSTAB, GMRES])), preconditioner=preconditioner)
+        solve(
+            a, tolerance, method=int(rng.choice([BICGSTAB, GMRES])), preconditioner=preconditioner
+        )
     solve(hermitian, tolerance, method=CG, preconditioner=int(rng.choice([JACOBI, ILU0, IC0])))
 
     # With its rows shuffled it has no diagonal to speak of.

@@ -14,6 +14,8 @@ extern gpumat_kernel *kernel;
 extern gpumat_plan *plan;
 extern gpumat_device_group *group;
 extern gpumat_sparse *sparse;
+extern gpumat_packed *packed;
+extern gpumat_gguf *file;
 extern gpumat_shape shape;
 
 extern gpumat_array *a, *b, *c, *u, *v, *x, *y, *z, *array, *matrix, *result, *output;

@@ -25,6 +25,7 @@ TEST(built_in_kernels_run_from_the_pack)
 
 TEST(a_gpu_that_the_pack_has_no_code_for_lacks_built_in_kernels)
 {
-    standin_set("ARCHITECTURE", either("sm_50", "gfx1030"));
+    if (is_cuda()) test_skip("the stand-in's pack has no PTX to say; old_driver writes some");
+    standin_set("ARCHITECTURE", "gfx1030");
     ck_assert(gpumat_runtime_device(test_runtime())->lacks_builtins);
 }

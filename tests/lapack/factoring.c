@@ -64,7 +64,7 @@ TEST_EACH(tiny_matrices_go_across_the_vector, 2 * DENSE_DTYPE_COUNT)
         dense_check_lu(c);
         dense_check_cholesky(c);
         dense_check_solve(c);
-        dense_check_qr(c, false);
+        dense_check_qr((dense_case){dtype, c.batch, c.m, c.n, 0}, false);
     }
 }
 

@@ -4,6 +4,7 @@ import ctypes as c
 from collections.abc import Iterator
 from typing import Any
 
+import gpumat as g
 import numpy as np
 from trials import (
     COUNT,
@@ -50,12 +51,8 @@ MORE_SHAPES = [
 ]
 
 
-class Axes(c.Structure):
-    _fields_ = [("count", c.c_int32), ("axis", c.c_int32 * 8)]
-
-
-def over(axis: int) -> Axes:
-    return Axes(1, (c.c_int32 * 8)(axis))
+def over(axis: int) -> g.Axes:
+    return g.Axes(1, (c.c_int32 * 8)(axis))
 
 
 def terms(name: str, dtype: str, extents: Extents, layout: str) -> Host:

@@ -26,7 +26,9 @@ def peer_prompt(model: int, count: int, flash: int) -> Call:
     return llama_cpp_peer.prompt(MODELS[model].path, count, flash)
 
 
-def from_file(label: str, program: str, case: str, model: Model, backend: str, *numbers: int) -> Contestant:
+def from_file(
+    label: str, program: str, case: str, model: Model, backend: str, *numbers: int
+) -> Contestant:
     environment = {"GPUMAT_BACKEND": backend, "GPUMAT_BENCH_MODEL": str(model.path)}
     return Contestant(label, program, case, numbers, environment)
 

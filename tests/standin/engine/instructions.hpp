@@ -1,5 +1,5 @@
-/* The instructions behind tiles, as the PTX and CDNA manuals define them. assembly.c turns inline PTX
- * into calls of these, with the operands in the order that the instruction names them.
+/* The instructions behind tiles, as the PTX and CDNA manuals define them. assembly.c turns inline
+ * PTX into calls of these, with the operands in the order that the instruction names them.
  *
  * What a GPU leaves undefined traps here: a warp that is not whole, or whose lanes are at different
  * instructions, and a misaligned row. */
@@ -116,9 +116,10 @@ static void standin_mma(bool is_bf16, int depth, const unsigned *a, const unsign
 STANDIN_MMA_16(f16, false)
 STANDIN_MMA_16(bf16, true)
 
-STANDIN_INSTRUCTION void standin_mma_sync_aligned_m16n8k8_row_col_f32_f16_f16_f32(
-    float &d0, float &d1, float &d2, float &d3, unsigned a0, unsigned a1, unsigned b, float c0,
-    float c1, float c2, float c3)
+STANDIN_INSTRUCTION void
+standin_mma_sync_aligned_m16n8k8_row_col_f32_f16_f16_f32(float &d0, float &d1, float &d2, float &d3,
+                                                         unsigned a0, unsigned a1, unsigned b,
+                                                         float c0, float c1, float c2, float c3)
 {
     const unsigned a[] = {a0, a1};
     float sums[] = {c0, c1, c2, c3};
