@@ -1,6 +1,7 @@
 """llama.cpp, through the C interface that llama-cpp-python builds for this processor."""
 
 import ctypes
+import logging
 import os
 import random
 from pathlib import Path
@@ -12,6 +13,7 @@ from spec import Call
 def library() -> Any:
     import llama_cpp
 
+    logging.getLogger("llama-cpp-python").setLevel(logging.ERROR)
     llama_cpp.llama_backend_init()
     return llama_cpp
 

@@ -24,13 +24,13 @@ static void append(bench_sparse *a, int32_t column, double value)
     a->values[a->count++] = value;
 }
 
-static void append_laplacian_row(bench_sparse *a, int32_t row, int32_t side)
+static void append_grid_row(bench_sparse *a, int32_t row, int32_t side, double wind)
 {
-    if (row >= side) append(a, row - side, -1);
-    if (row % side > 0) append(a, row - 1, -1);
+    if (row >= side) append(a, row - side, -1 - wind);
+    if (row % side > 0) append(a, row - 1, -1 - wind);
     append(a, row, 4);
-    if (row % side < side - 1) append(a, row + 1, -1);
-    if (row + side < a->order) append(a, row + side, -1);
+    if (row % side < side - 1) append(a, row + 1, -1 + wind);
+    if (row + side < a->order) append(a, row + side, -1 + wind);
 }
 
 /* One column from each of `length` equal stretches, so they rise. */
@@ -48,13 +48,13 @@ bench_sparse bench_sparse_matrix(int64_t kind, int64_t side)
     bench_sparse a = {.order = (int32_t)(side * side)};
     size_t room = 0;
     for (int32_t row = 0; row < a.order; row++)
-        room += kind == 0 ? 5 : (size_t)power_law_length(row, a.order);
+        room += kind != 1 ? 5 : (size_t)power_law_length(row, a.order);
     a.offsets = bench_zeros(((size_t)a.order + 1) * sizeof *a.offsets);
     a.columns = bench_zeros(room * sizeof *a.columns);
     a.values = bench_zeros(room * sizeof *a.values);
     for (int32_t row = 0; row < a.order; a.offsets[++row] = a.count) {
-        if (kind == 0)
-            append_laplacian_row(&a, row, (int32_t)side);
+        if (kind != 1)
+            append_grid_row(&a, row, (int32_t)side, kind == 2 ? 3 : 0);
         else
             append_power_law_row(&a, row);
     }

@@ -68,3 +68,13 @@ BENCH(conjugate_gradients)
             bench_fail("the solve did not run all its iterations: %s",
                        gpumat_last_error()->message);
 }
+
+/* kind, side. Each solve makes its own preconditioner. */
+BENCH(gmres_with_ilut)
+{
+    gpumat_array *b = columns(1), *x = columns(1);
+    const gpumat_sparse *a = matrix();
+    const gpumat_iterative_options options = {
+        .size_bytes = sizeof options, .method = GPUMAT_GMRES, .preconditioner = GPUMAT_ILUT};
+    while (bench_next()) OK(gpumat_iterative_solve(bench_stream(), a, b, &options, x, NULL));
+}

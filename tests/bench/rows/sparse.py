@@ -6,6 +6,7 @@ from libraries import vendor
 from spec import Call, Goal, Race, Row, c, ours, python
 
 KINDS = {"laplacian": 0, "power-law": 1}
+CONVECTION = 2
 SIDE = 1000
 ITERATIONS = 20
 
@@ -25,8 +26,9 @@ def matrix(kind: int, side: int) -> Any:
     from scipy import sparse
 
     order = side * side
-    if kind == KINDS["laplacian"]:
-        line = sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(side, side))
+    if kind != KINDS["power-law"]:
+        wind = 3.0 if kind == CONVECTION else 0.0
+        line = sparse.diags_array([-1 - wind, 2, -1 + wind], offsets=[-1, 0, 1], shape=(side, side))
         a = sparse.csr_array(sparse.kronsum(line, line))
         values, columns, offsets = a.data, a.indices, a.indptr
     else:
@@ -70,6 +72,19 @@ def scipy_cg(kind: int, side: int, iterations: int) -> Call:
     return lambda: cg(a, b, rtol=1e-8, maxiter=iterations, M=jacobi)
 
 
+def scipy_gmres(kind: int, side: int) -> Call:
+    from scipy.sparse.linalg import LinearOperator, gmres, spilu
+
+    a, b = matrix(kind, side).tocsc(), dense(side, 1)
+
+    def solve() -> None:
+        inverse = LinearOperator(a.shape, spilu(a).solve, dtype=a.dtype)
+        if gmres(a, b, rtol=1e-8, restart=30, maxiter=20, M=inverse)[1] != 0:
+            raise RuntimeError("GMRES did not converge")
+
+    return solve
+
+
 def product(device: str, kind: str, n: int, target: float | None) -> Race:
     numbers = (KINDS[kind], SIDE, n)
     on_cpu = device == "cpu"
@@ -103,6 +118,12 @@ ROWS: list[Row] = [
         f"{ITERATIONS} iterations of CG with Jacobi, laplacian matrix of 1 M rows, f64",
         ours("cpu", "conjugate_gradients", 0, SIDE, ITERATIONS),
         [Goal(None, [python("SciPy", scipy_cg, 0, SIDE, ITERATIONS)])],
+    ),
+    Race(
+        "cpu/sparse/convection",
+        "GMRES with ILUT and its set-up, convection and diffusion, 66,049 unknowns",
+        ours("cpu", "gmres_with_ilut", CONVECTION, 257),
+        [Goal(1.5, [python("SciPy", scipy_gmres, CONVECTION, 257)])],
     ),
     *(product("gpu", kind, n, 0.95) for kind in KINDS for n in (1, 16)),
 ]
