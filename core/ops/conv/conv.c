@@ -152,14 +152,38 @@ static bool can_write_output(const conv_job *job)
            images_as_pixels(output, &pixels);
 }
 
+static gpumat_status replace_by_copy(conv_job *job, gpumat_array *images, bool channels_last)
+{
+    const gpumat_array given = *images;
+    GPUMAT_TRY(images_like(&job->arena, &given, channels_last, images));
+    return copy_view(job->arena.stream, "conv", &given, images);
+}
+
 static gpumat_status make_pixels(conv_job *job, gpumat_array *term)
 {
     if (!term->dtype || images_as_pixels(term, term)) return GPUMAT_OK;
-    const gpumat_array given = *term;
-    GPUMAT_TRY(images_like(&job->arena, &given, term));
-    GPUMAT_TRY(copy_view(job->arena.stream, "conv", &given, term));
+    GPUMAT_TRY(replace_by_copy(job, term, job->output_has_channels_last));
     (void)images_as_pixels(term, term);
     return GPUMAT_OK;
+}
+
+/* A CPU needs the direct kernel's lanes to read neighbours, and enough of them to fill a vector.
+ * That is worth changing the order of the channels for. */
+static gpumat_status choose_order(conv_job *job)
+{
+    enum { ENOUGH_LANES = 16 };
+    const gpumat_conv_layer *layer = &job->weights.layer;
+    const window_axis *across = &job->window.axes[GPUMAT_CONV_MAX_AXES - 1];
+    bool *last = &job->output_has_channels_last;
+    *last = images_have_channels_last(&job->terms[GPUMAT_CONV_OUTPUT]);
+    if (job->weights.method != CONV_DIRECT || !job->input.runtime->target.is_cpu) return GPUMAT_OK;
+
+    const bool suits_last =
+        layer->group_inputs == 1 && layer->group_outputs == 1 && layer->groups >= ENOUGH_LANES;
+    const bool suits_first = across->stride == 1 && across->outputs >= ENOUGH_LANES;
+    *last = suits_last && (*last || !suits_first);
+    if (images_have_channels_last(&job->input) == *last) return GPUMAT_OK;
+    return replace_by_copy(job, &job->input, *last);
 }
 
 static gpumat_status run(conv_job *job, const gpumat_array *weights)
@@ -167,10 +191,12 @@ static gpumat_status run(conv_job *job, const gpumat_array *weights)
     gpumat_array *output = &job->terms[GPUMAT_CONV_OUTPUT];
     const gpumat_array wanted = *output;
     if (weights) GPUMAT_TRY(conv_weights_pack(&job->arena, weights, &job->weights));
-    const bool is_staged = !can_write_output(job);
-    if (is_staged) GPUMAT_TRY(images_like(&job->arena, &wanted, output));
+    GPUMAT_TRY(choose_order(job));
+    const bool channels_last = job->output_has_channels_last;
+    const bool is_staged =
+        !can_write_output(job) || images_have_channels_last(output) != channels_last;
+    if (is_staged) GPUMAT_TRY(images_like(&job->arena, &wanted, channels_last, output));
     const gpumat_array written = *output;
-    job->output_has_channels_last = images_have_channels_last(output);
     for (int i = 0; i < GPUMAT_CONV_INPUT; i++) GPUMAT_TRY(make_pixels(job, &job->terms[i]));
 
     GPUMAT_TRY(job->weights.method == CONV_NATIVE ? run_natively(job) : conv_launch(job));

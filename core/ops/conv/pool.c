@@ -100,7 +100,8 @@ static gpumat_status run(gpumat_stream *stream, pool_job *job)
         return launch(stream, job, &pixels);
 
     workspace_arena arena = {.stream = stream, .operation = job->window.operation};
-    GPUMAT_TRY(images_like(&arena, &job->output, &scratch));
+    GPUMAT_TRY(
+        images_like(&arena, &job->output, images_have_channels_last(&job->output), &scratch));
     (void)images_as_pixels(&scratch, &pixels);
     return copy_and_release(&arena, launch(stream, job, &pixels), &scratch, &job->output);
 }

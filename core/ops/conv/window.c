@@ -142,10 +142,10 @@ bool images_have_channels_last(const gpumat_array *images)
     return true;
 }
 
-gpumat_status images_like(workspace_arena *arena, const gpumat_array *model,
+gpumat_status images_like(workspace_arena *arena, const gpumat_array *model, bool channels_last,
                           gpumat_array *out_images)
 {
-    const int32_t channel_axis = images_have_channels_last(model) ? 4 : 1;
+    const int32_t channel_axis = channels_last ? 4 : 1;
     *out_images = *model;
     axes_move(out_images, 4, channel_axis);
     GPUMAT_TRY(arena_array_like(arena, out_images, GPUMAT_ROW_MAJOR, out_images));

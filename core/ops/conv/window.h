@@ -50,8 +50,8 @@ bool images_as_pixels(const gpumat_array *images, gpumat_array *out_pixels);
 /* Whether a pixel's channels lie closer together than a channel's pixels. */
 bool images_have_channels_last(const gpumat_array *images);
 
-/* Dense memory for images like the model's, with the channels in its order. */
-gpumat_status images_like(workspace_arena *arena, const gpumat_array *model,
+/* Dense memory for images like the model's. */
+gpumat_status images_like(workspace_arena *arena, const gpumat_array *model, bool channels_last,
                           gpumat_array *out_images);
 
 /* ---- For kernels ---- */

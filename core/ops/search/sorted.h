@@ -11,15 +11,17 @@ static inline gpumat_status sorted_stage(workspace_arena *arena, const gpumat_ar
                                          gpumat_array *out_words)
 {
     *out_words = keys_as_rows_of_bits(keys, keys->shape.rank - 1);
-    return stage_input(arena, keys->item_bytes == 8 ? GPUMAT_U64 : GPUMAT_U32, out_words);
+    return stage_input(arena, out_words->dtype, out_words);
 }
 
 static inline gpumat_status sorted_launch(gpumat_stream *stream, const gpumat_array *keys,
                                           const char *kernel, gpumat_shape extent, gpumat_args args)
 {
-    const char *instance =
-        keys->item_bytes == 8 ? "ops/search/sorted.gk BYTES=8" : "ops/search/sorted.gk BYTES=4";
-    return builtin_launch(stream, instance, kernel, extent, args);
+    static const char *const by_bytes[] = {[1] = "ops/search/sorted.gk BYTES=1",
+                                           [2] = "ops/search/sorted.gk BYTES=2",
+                                           [4] = "ops/search/sorted.gk BYTES=4",
+                                           [8] = "ops/search/sorted.gk BYTES=8"};
+    return builtin_launch(stream, by_bytes[keys->item_bytes], kernel, extent, args);
 }
 
 #endif

@@ -186,9 +186,22 @@ SPARSE_INLINE void regroup_as(const regrouping *r, size_t item_bytes)
     if (!r->source.is_canonical) sort_lines(*r, item_bytes);
 }
 
+static bool is_in_place_already(const regrouping *r)
+{
+    return r->source.is_canonical && !r->is_turned && r->source.layout.format != GPUMAT_COO &&
+           r->source.layout.index_dtype == GPUMAT_I32 && r->source.layout.count > 0;
+}
+
 static gpumat_status regroup(const char *operation, regrouping *r)
 {
     const size_t item_bytes = gpumat_dtype_bytes(r->source.layout.dtype);
+    if (is_in_place_already(r)) {
+        const size_t count = (size_t)r->source.layout.count;
+        memcpy(r->offsets, r->source.outer, ((size_t)r->lines + 1) * sizeof *r->offsets);
+        memcpy(r->places, r->source.inner, count * sizeof *r->places);
+        memcpy(r->values, r->source.values, count * item_bytes);
+        return GPUMAT_OK;
+    }
     const int32_t longest = count_lines(r);
     GPUMAT_TRY(sparse_allocate(operation, r->source.is_canonical ? 0 : longest,
                                2 * sizeof *r->keys + item_bytes, &r->keys));
@@ -199,6 +212,21 @@ static gpumat_status regroup(const char *operation, regrouping *r)
     }
     free(r->keys);
     return GPUMAT_OK;
+}
+
+/* Writes each entry's line. A whole stretch at a time spills into the next line, which then writes
+ * over it, and spares short lines a branch that cannot be foreseen. */
+static void name_lines(const regrouping *r, int32_t *names)
+{
+    enum { STRETCH = 8 };
+    const int32_t count = r->offsets[r->lines];
+    for (int32_t line = 0; line < r->lines; line++) {
+        const int32_t end = r->offsets[line + 1];
+        int32_t k = r->offsets[line];
+        for (; k < end && k <= count - STRETCH; k += STRETCH)
+            for (int32_t i = 0; i < STRETCH; i++) names[k + i] = line;
+        for (; k < end; k++) names[k] = line;
+    }
 }
 
 gpumat_status host_sparse_regroup(const char *operation, const host_sparse *source,
@@ -217,9 +245,7 @@ gpumat_status host_sparse_regroup(const char *operation, const host_sparse *sour
     target->layout.count = r.offsets[r.lines];
     target->is_canonical = true;
     if (format != GPUMAT_COO) return status;
-    for (int32_t line = 0; status == GPUMAT_OK && line < r.lines; line++)
-        for (int32_t k = r.offsets[line]; k < r.offsets[line + 1]; k++)
-            ((int32_t *)target->outer)[k] = line;
+    if (status == GPUMAT_OK) name_lines(&r, target->outer);
     free(r.offsets);
     return status;
 }

@@ -30,6 +30,33 @@ BENCH(streaming_add)
 }
 
 /* count of f32 */
+BENCH(plain_add)
+{
+    const size_t count = (size_t)bench_number(0), vectors = count * sizeof(float) / sizeof(floats);
+    const floats *a = (floats *)bench_random_floats(count),
+                 *b = (floats *)bench_random_floats(count);
+    floats *sum = bench_zeros(count * sizeof(float));
+    while (bench_next()) {
+#pragma omp parallel for
+        for (size_t i = 0; i < vectors; i++) sum[i] = a[i] + b[i];
+    }
+}
+
+/* count of f32 */
+BENCH(streaming_sum_of_three)
+{
+    const size_t count = (size_t)bench_number(0), vectors = count * sizeof(float) / sizeof(floats);
+    const floats *a = (floats *)bench_random_floats(count),
+                 *b = (floats *)bench_random_floats(count),
+                 *c = (floats *)bench_random_floats(count);
+    floats *sum = bench_zeros(count * sizeof(float));
+    while (bench_next()) {
+#pragma omp parallel for
+        for (size_t i = 0; i < vectors; i++) STREAM(&sum[i], a[i] + b[i] + c[i]);
+    }
+}
+
+/* count of f32 */
 static void read_floats(size_t count)
 {
     const size_t vectors = count * sizeof(float) / sizeof(floats);

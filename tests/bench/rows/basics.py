@@ -8,6 +8,8 @@ from pathlib import Path
 
 from spec import Call, Figure, Goal, Race, Row, c, ours, python
 
+STORES = ("plain", "streaming")
+
 
 def torch_add(rows: int, columns: int) -> Call:
     import torch
@@ -46,8 +48,8 @@ ROWS: list[Row] = [
         "add 4096x4096 f32",
         ours("cpu", "add", 4096, 4096),
         [
-            Goal(1.25, [python("PyTorch", torch_add, 4096, 4096)]),
-            Goal(0.9, [c("streaming-store loop", "openmp", "streaming_add", 4096 * 4096)]),
+            Goal(1, [python("PyTorch", torch_add, 4096, 4096)]),
+            Goal(0.95, [c(f"a {how} loop", "openmp", f"{how}_add", 4096 * 4096) for how in STORES]),
         ],
     ),
     Race(

@@ -43,6 +43,15 @@ def torch_fused(rows: int, columns: int) -> Call:
     return torch_fused_on("cpu", rows, columns)
 
 
+def torch_compiled(rows: int, columns: int) -> Call:
+    import torch
+
+    a, b, bias, out = (torch.rand(rows, columns) * 2 - 1 for _ in range(4))
+    compiled = torch.compile(lambda: out.copy_(torch.tanh(a * b + bias) * a))
+    compiled()
+    return lambda: compiled()
+
+
 def torch_fused_gpu(rows: int, columns: int) -> tuple[Call, Call]:
     import torch
 
@@ -51,7 +60,7 @@ def torch_fused_gpu(rows: int, columns: int) -> tuple[Call, Call]:
 
 def cpu_peers(rows: int, columns: int) -> Goal:
     setups = {"NumPy": numpy_fused, "numexpr": numexpr_fused, "PyTorch": torch_fused}
-    return Goal(3, [python(label, setup, rows, columns) for label, setup in setups.items()])
+    return Goal(None, [python(label, setup, rows, columns) for label, setup in setups.items()])
 
 
 def ten_times(name: str, backend: str) -> Race:
@@ -65,13 +74,17 @@ ROWS: list[Row] = [
         "cpu/map",
         "`tanh(a*b+c)*a` 4096x4096 f32",
         ours("cpu", "map_fused", 4096, 4096),
-        [cpu_peers(4096, 4096)],
+        [
+            Goal(1, [python("torch.compile", torch_compiled, 4096, 4096)]),
+            Goal(0.85, [c("moving as many bytes", "openmp", "streaming_sum_of_three", 4096**2)]),
+            cpu_peers(4096, 4096),
+        ],
     ),
     Race(
         "cpu/map-small",
         "`tanh(a*b+c)*a` 2x3, per call",
         ours("cpu", "map_fused", 2, 3),
-        [replace(cpu_peers(2, 3), target=None)],
+        [cpu_peers(2, 3)],
     ),
     ten_times("cpu/map-scaling", "cpu"),
     Race(

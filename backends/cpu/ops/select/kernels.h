@@ -55,6 +55,10 @@ typedef struct cpu_select_kernels {
     /* Lists the positions of up to GPUMAT_TOPK_MOST_SORTED keys by rank. */
     void (*order)(uint8_t *positions, const void *keys, int64_t count,
                   const gpumat_ranked_rows *of);
+    /* Lists the positions of the first k by rank, of up to CPU_SELECT_BLOCK keys. Gives false if
+     * that is not quick, as where many are equal. */
+    bool (*order_few)(int64_t *positions, int64_t k, const void *keys, int64_t count,
+                      const gpumat_ranked_rows *of);
 } cpu_select_kernels;
 
 CPU_DECLARE_KERNELS(cpu_select_kernels, cpu_select_32)

@@ -198,16 +198,25 @@ static void sort_top(const cpu_row *row, int64_t k, char *values, int64_t *posit
     for (int64_t i = 0; i < k; i++) positions[i] = unsorted[order[i]];
 }
 
+static void find_top(const cpu_row *row, int64_t k, char *values, int64_t *positions)
+{
+    const int64_t length = row->of->length;
+    if (length <= CPU_SELECT_BLOCK &&
+        row->kernels->order_few(positions, k, row->keys, length, row->of))
+        return;
+    if (length <= CPU_SELECT_SHORT) {
+        uint8_t order[CPU_SELECT_SHORT];
+        row->kernels->order(order, row->keys, length, row->of);
+        for (int64_t i = 0; i < k; i++) positions[i] = order[i];
+        return;
+    }
+    (suits_blocks(row, k, SHORTEST_BLOCK) ? collect_by_blocks : collect_from_all)(row, k,
+                                                                                  positions);
+    if (k <= GPUMAT_TOPK_MOST_SORTED) sort_top(row, k, values, positions);
+}
+
 void cpu_row_top(const cpu_row *row, int64_t k, char *values, int64_t *positions)
 {
-    if (row->of->length <= CPU_SELECT_SHORT) {
-        uint8_t order[CPU_SELECT_SHORT];
-        row->kernels->order(order, row->keys, row->of->length, row->of);
-        for (int64_t i = 0; i < k; i++) positions[i] = order[i];
-    } else {
-        (suits_blocks(row, k, SHORTEST_BLOCK) ? collect_by_blocks : collect_from_all)(row, k,
-                                                                                      positions);
-        if (k <= GPUMAT_TOPK_MOST_SORTED) sort_top(row, k, values, positions);
-    }
+    find_top(row, k, values, positions);
     cpu_gather_items(values, row->keys, positions, k, row->of->key_bytes);
 }

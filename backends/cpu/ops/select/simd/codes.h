@@ -116,6 +116,20 @@ static int64_t keep(code *kept, const code *codes, int64_t count, code low, code
     return kept_count;
 }
 
+/* Minus the count of those that come before each lane's own. Four sums hide an addition's delay. */
+SPECIALISED vector tally_before(const code *codes, int64_t count, vector own, bool ties_count)
+{
+    vector sums[4] = {0};
+    int64_t k = 0;
+    for (; k + 4 <= count; k += 4) {
+        UNROLLED
+        for (int i = 0; i < 4; i++)
+            sums[i] += (vector)(ties_count ? codes[k + i] <= own : codes[k + i] < own);
+    }
+    for (; k < count; k++) sums[0] += (vector)(ties_count ? codes[k] <= own : codes[k] < own);
+    return sums[0] + sums[1] + (sums[2] + sums[3]);
+}
+
 /* Compares every pair. Both arrays are taken in whole vectors. */
 static void find_ranks(code *ranks, const code *codes, int64_t count)
 {
@@ -124,11 +138,10 @@ static void find_ranks(code *ranks, const code *codes, int64_t count)
     for (int64_t first = 0; first < count; first += LANES) {
         const vector own = *(const vector *)(codes + first);
         const int64_t end = cpu_min(first + LANES, count);
-        vector rank = {0};
-        for (int64_t k = 0; k < first; k++) rank -= (vector)(codes[k] <= own);
+        vector rank = -tally_before(codes, first, own, true) -
+                      tally_before(codes + end, count - end, own, false);
         for (int64_t k = first; k < end; k++)
             rank -= (vector)((codes[k] < own) | ((codes[k] == own) & ((code)(k - first) < lanes)));
-        for (int64_t k = end; k < count; k++) rank -= (vector)(codes[k] < own);
         *(vector *)(ranks + first) = rank;
     }
 }

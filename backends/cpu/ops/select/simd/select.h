@@ -146,6 +146,39 @@ static void order(uint8_t *positions, const void *keys, int64_t count, const gpu
     for (int64_t k = 0; k < count; k++) positions[ranks[k]] = (uint8_t)k;
 }
 
+/* The keys are dealt into stripes. The kth of the stripes' least has few keys before it. */
+static bool order_few(int64_t *positions, int64_t k, const void *keys, int64_t count,
+                      const gpumat_ranked_rows *of)
+{
+    enum { FEWEST_STRIPES = 16, MOST = GPUMAT_TOPK_MOST_SORTED };
+    const int64_t stripes = cpu_round_up(2 * k, FEWEST_STRIPES);
+    if (2 * stripes > count || stripes > MOST) return false;
+    code codes[CPU_SELECT_BLOCK], places[CPU_SELECT_BLOCK], few[MOST + LANES], ranks[MOST];
+    encode(codes, keys, count, of);
+    int64_t first = 0;
+    do {
+        vector least = *(const vector *)(codes + first);
+        for (int64_t at = first + stripes; at + LANES <= count; at += stripes) {
+            const vector more = *(const vector *)(codes + at), is_less = (vector)(more < least);
+            least = (more & is_less) | (least & ~is_less);
+        }
+        *(vector *)(few + first) = least;
+    } while ((first += LANES) < stripes);
+    find_ranks(ranks, few, stripes);
+    code bound = 0;
+    for (int64_t i = 0; i < stripes; i++) bound |= ranks[i] == (code)(k - 1) ? few[i] : 0;
+
+    for (code i = 0; i < (code)count; i++) places[i] = codes[i] <= bound ? i : LAST_CODE;
+    const int64_t kept = keep(places, places, count, 0, CPU_SELECT_BLOCK);
+    if (kept > cpu_min(2 * stripes, MOST)) return false;
+    *(vector *)(few + kept) = (vector){0};
+    for (int64_t i = 0; i < kept; i++) few[i] = codes[places[i]];
+    find_ranks(ranks, few, kept);
+    for (int64_t i = 0; i < kept; i++) few[ranks[i]] = places[i];
+    for (int64_t i = 0; i < k; i++) positions[i] = (int64_t)few[i];
+    return true;
+}
+
 const cpu_select_kernels SELECT_KERNELS = {
     .code_bytes = sizeof(code),
     .sample = sample,
@@ -154,4 +187,5 @@ const cpu_select_kernels SELECT_KERNELS = {
     .find_least = find_least,
     .collect = collect,
     .order = order,
+    .order_few = order_few,
 };
