@@ -8,6 +8,7 @@ enum {
     LONG_ROW_BYTES = 1024, /* it is used where it lies, rather than gathered with its neighbours */
     STREAMED_BYTES = 1024, /* of a tile, so that its stores overlap the loads of the next */
     TILES_PER_THREAD = 16, /* if there are no buffers to limit their size */
+    TILES_AHEAD = 2,       /* of streamed ones, so that memory is busy during their arithmetic */
     HEAD_BYTES = 2048,
     SMALL_PLANE_ITEMS = 64, /* a matrix with fewer is not worth a call, */
     SMALL_PLANE_BYTES = 256 /* unless it has so many of these */
@@ -357,6 +358,8 @@ static bool slide(cpu_tile_cursor *cursor)
         else
             cursor->runs[i] += bytes;
         if (bytes > 0) cursor->corners[i] += bytes;
+        if (bytes > 0 && i >= loop->output_count)
+            cpu_prefetch((uintptr_t)cursor->corners[i] + (uintptr_t)(TILES_AHEAD * bytes), bytes);
     }
     cursor->step[last]++;
     cursor->left--;

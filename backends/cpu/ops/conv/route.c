@@ -46,6 +46,7 @@ typedef struct origin {
 
 typedef struct strip {
     int64_t span, first_row, rows;
+    bool is_plain; /* it is whole, and every tap is inside */
     origin origins[CPU_STRIP_ROWS];
 } strip;
 
@@ -72,6 +73,7 @@ static void locate_strip(const conv_job *job, int64_t number, int64_t group, str
     s->span = number / job->span_strips;
     s->first_row = place * fewest + cpu_min(place, longer);
     s->rows = fewest + (place < longer);
+    s->is_plain = s->rows == CPU_STRIP_ROWS;
 
     int64_t image = s->span * job->span_pixels + s->first_row, at[3];
     for (int axis = 2; axis >= 0; image /= d->outputs[axis--]) at[axis] = image % d->outputs[axis];
@@ -85,6 +87,7 @@ static void locate_strip(const conv_job *job, int64_t number, int64_t group, str
             o->offset_bytes += o->position[axis] * job->axis_bytes[axis];
             o->is_inside &= is_within(o->position[axis], extent, d->inputs[axis]);
         }
+        s->is_plain &= o->is_inside;
         int axis = 2;
         for (; axis >= 0 && ++at[axis] == d->outputs[axis]; axis--) at[axis] = 0;
         image += axis < 0;
@@ -141,8 +144,10 @@ static int64_t list_segments(const conv_job *job, const strip *s, const stage *n
     const char *weights = job->operands[GPUMAT_CONV_WEIGHTS] + panel->offset_bytes;
     cpu_conv_segment *next = segments;
     for (const reach *r = now->reaches; r < now->reaches + now->count; r++) {
-        bool has_any = false;
-        for (int row = 0; row < CPU_STRIP_ROWS; row++) {
+        bool has_any = s->is_plain;
+        for (int row = 0; s->is_plain && row < CPU_STRIP_ROWS; row++)
+            next->pixels[row] = job->input + (s->origins[row].offset_bytes + r->offset_bytes);
+        for (int row = 0; !s->is_plain && row < CPU_STRIP_ROWS; row++) {
             const char *terms = row < s->rows ? find_terms(job, &s->origins[row], r, &room) : NULL;
             next->pixels[row] = terms ? terms : (const char *)zeros;
             has_any |= terms != NULL;
@@ -175,6 +180,18 @@ static cpu_epilogue epilogue_of(const conv_job *job, int64_t span)
                           .residual = term_of(job, GPUMAT_CONV_RESIDUAL, span)};
 }
 
+/* A layer with few terms would otherwise spend its time waiting for its stores. */
+static void prefetch_output(const conv_job *job, const strip *s, const cpu_conv_panel *panel)
+{
+    const cpu_matrix output = term_of(job, GPUMAT_CONV_OUTPUT, s->span);
+    const char *corner = cpu_matrix_from(output, s->first_row, panel->first_channel).data;
+    const bool by_pixel = output.strides.column_bytes == job->layout.item_bytes;
+    const int64_t lines = by_pixel ? s->rows : panel->columns;
+    const int64_t step_bytes = by_pixel ? output.strides.row_bytes : output.strides.column_bytes;
+    const int64_t bytes = (by_pixel ? panel->columns : s->rows) * job->layout.item_bytes;
+    for (int64_t i = 0; i < lines; i++) cpu_prefetch((uintptr_t)(corner + i * step_bytes), bytes);
+}
+
 static void run_task(const conv_job *job, int64_t block, cpu_conv_panel panel)
 {
     const int64_t first_strip = block * job->block_strips;
@@ -185,6 +202,7 @@ static void run_task(const conv_job *job, int64_t block, cpu_conv_panel panel)
     alignas(CPU_LINE_BYTES) char partial[BLOCK_STRIPS][STRIP_BYTES];
     double room[CPU_STRIP_ROWS * STAGE_TERMS];
     cpu_conv_segment segments[STAGE_SEGMENTS];
+    cpu_epilogue epilogue = epilogue_of(job, strips[0].span);
     uintptr_t next_weights = (uintptr_t)(job->operands[GPUMAT_CONV_WEIGHTS] + panel.offset_bytes);
     const int64_t step_bytes = cpu_min(cpu_divide_up(panel.row_bytes, count), CPU_LINE_BYTES);
     for (int64_t first = 0; first < job->segments; first += job->stage_segments) {
@@ -193,8 +211,10 @@ static void run_task(const conv_job *job, int64_t block, cpu_conv_panel panel)
         next_weights += (uintptr_t)(now.terms * panel.row_bytes);
         const bool is_last = first + now.count == job->segments;
         for (int64_t i = 0; i < count; i++) {
-            cpu_epilogue epilogue;
-            if (is_last) epilogue = epilogue_of(job, strips[i].span);
+            /* Copying a fresh one would wait for all the last strip's stores. */
+            if (is_last && i > 0 && strips[i].span != strips[i - 1].span)
+                epilogue = epilogue_of(job, strips[i].span);
+            if (is_last && i + 1 < count) prefetch_output(job, &strips[i + 1], &panel);
             job->kernels->multiply(
                 &(cpu_conv_strip){.segments = segments,
                                   .segment_count = list_segments(job, &strips[i], &now, &panel,

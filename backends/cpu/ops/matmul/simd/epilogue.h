@@ -101,6 +101,34 @@ static void activate(tile *values, gpumat_activation activation)
     }
 }
 
+SPECIALISED vector with_term(vector sum, cpu_matrix term, int64_t row, int64_t column)
+{
+    return term.data ? sum + load(term.data + row * term.strides.row_bytes + column * REAL_BYTES)
+                     : sum;
+}
+
+/* The usual epilogue of a network's layer, in one pass over whole vectors. */
+static bool finish_layer(const cpu_epilogue *e, const tile *sums, int64_t top, int64_t left)
+{
+    const bool clips = e->activation == GPUMAT_ACTIVATION_RELU;
+    if (sums->columns % LANES != 0 || e->alpha[0] != 1 || e->dtype != REAL_DTYPE ||
+        (e->activation != GPUMAT_ACTIVATION_NONE && !clips) || !is_plain(e->d, REAL_DTYPE) ||
+        (e->c.data && (e->beta[0] != 1 || !is_plain(e->c, REAL_DTYPE))) ||
+        (e->bias.data && !is_plain(e->bias, REAL_DTYPE)) ||
+        (e->residual.data && !is_plain(e->residual, REAL_DTYPE)))
+        return false;
+    const int64_t rows = sums->rows, vectors = sums->columns / LANES;
+    for (int64_t row = top; row < top + rows; row++)
+        for (int64_t i = 0, column = left; i < vectors; i++, column += LANES) {
+            vector x = sums->vectors[(row - top) * PANEL_VECTORS + i];
+            x = with_term(with_term(x, e->c, row, column), e->bias, row, column);
+            if (clips) x = activated(x, GPUMAT_ACTIVATION_RELU);
+            store(e->d.data + row * e->d.strides.row_bytes + column * REAL_BYTES,
+                  with_term(x, e->residual, row, column));
+        }
+    return true;
+}
+
 /* Every term is read before d is written, since one may be d. */
 __attribute__((noinline)) static void finish_tile(const cpu_product *p, tile *sums)
 {
@@ -113,6 +141,7 @@ __attribute__((noinline)) static void finish_tile(const cpu_product *p, tile *su
         return;
     }
     const int64_t row = p->first_row + sums->row, column = p->first_column + sums->column;
+    if (finish_layer(e, sums, row, column)) return;
     if (e->alpha[0] != 1 || e->alpha[1] != 0) scale(sums, e->alpha);
     if (e->c.data) add_term(sums, cpu_matrix_from(e->c, row, column), e->dtype, e->beta);
     if (e->bias.data) add_term(sums, cpu_matrix_from(e->bias, row, column), e->dtype, NULL);
