@@ -51,8 +51,8 @@ def zeros(extents: Sequence[int], dtype: Any) -> Host:
     """Aligned to a cache line, as gpumat's and PyTorch's own arrays are."""
     size = math.prod(extents) * np.dtype(dtype).itemsize
     memory = np.zeros(size + 64, np.uint8)
-    aligned: Host = memory[-memory.ctypes.data % 64 :][:size]
-    return aligned.view(dtype).reshape(extents)
+    aligned: Host = memory[-memory.ctypes.data % 64 :][:size].view(dtype)
+    return aligned.reshape(extents)
 
 
 @lru_cache(maxsize=16)
