@@ -73,7 +73,7 @@ static char *put_pointed(char *out, uint64_t digits, int count, int whole)
 {
     if (whole == count) return put_digits(out, digits, count);
     put_digits(out + 1, digits, count);
-    for (int i = 0; i < whole; i++) out[i] = out[i + 1];
+    memmove(out, out + 1, (size_t)whole);
     out[whole] = '.';
     return out + count + 1;
 }

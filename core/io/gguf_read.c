@@ -162,6 +162,7 @@ const gpumat_gguf_tensor *gpumat_gguf_find(const gpumat_gguf *file, const char *
 
 static stored_tensor as_stored(const gpumat_gguf_tensor *tensor)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): mapped_blame keeps a failure */
     return (stored_tensor){tensor->name,   tensor->type_name, tensor->dtype,
                            tensor->format, tensor->shape,     tensor->data_offset_bytes};
 }

@@ -87,7 +87,7 @@ TEST(sliding_window)
     const test_array a = test_array_create(GPUMAT_I32, S(6, 1), TEST_REVERSED);
     test_array_write_bytes(a, (const int32_t[]){1, 2, 3, 4, 5, 6});
     gpumat_array *windows;
-    int32_t got[6];
+    int32_t got[6] = {0};
     OK(gpumat_array_sliding_window(a.view, 0, 3, 2, &windows));
     ck_assert(gpumat_shape_equal(gpumat_array_shape(windows), S(2, 1, 3)));
     OK(gpumat_array_to_host(test_stream(), windows, got, sizeof got));

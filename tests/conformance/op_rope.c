@@ -62,6 +62,7 @@ static test_array integers(gpumat_dtype dtype, gpumat_shape shape, const int64_t
 {
     const test_array array = test_array_create(dtype, shape, TEST_REVERSED);
     test_value *values = test_alloc(array.count, sizeof *values);
+    /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): there is one for each element */
     for (size_t i = 0; i < array.count; i++) values[i].real = numbers[i];
     test_array_write(array, values);
     return array;

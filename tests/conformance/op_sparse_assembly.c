@@ -56,8 +56,8 @@ TEST_EACH(sums_of_any_two_formats, TEST_SPARSE_DTYPE_COUNT)
     const gpumat_dtype dtype = test_sparse_dtype(_i);
     const test_number beta = gpumat_dtype_is_complex(dtype) ? 2 * I - 1 : -1;
     const gpumat_sparse_add_options options = {sizeof options, gpumat_arg_i32(3),
-                                               cimagl(beta) ? gpumat_arg_complex(-1, 2)
-                                                            : gpumat_arg_i32(-1)};
+                                               cimagl(beta) != 0 ? gpumat_arg_complex(-1, 2)
+                                                                 : gpumat_arg_i32(-1)};
     for (int i = 0; i < TEST_STORAGE_COUNT * TEST_STORAGE_COUNT; i++) {
         if (!test_is_sampled(i)) continue;
         const test_sparse a = whole_matrix(dtype, i / TEST_STORAGE_COUNT);

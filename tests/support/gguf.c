@@ -132,6 +132,7 @@ static void append_blocks(part *to, gpumat_block_format format, double reach, fl
             gpumat_f16_from_double(scale),
             gpumat_f16_from_double(scale * (middle_code - 0.5) * (has_factors ? 1 : -1))};
         char *end = to->data + to->count;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a block has just been added */
         memcpy(format == GPUMAT_Q6_K ? end - 2 : end - traits->bytes, scales,
                traits->has_minimum ? 4 : 2);
     }

@@ -106,8 +106,8 @@ static gpumat_status explain(const krylov_system *system, const krylov_iteration
         [GPUMAT_EXHAUSTED] = "it reached the limit on iterations",
         [GPUMAT_CANCELLED] = "the progress callback stopped it",
         [GPUMAT_STALLED] = "rounding errors keep the residual from falling further",
-        [GPUMAT_STAGNATED] = "it stagnated, as it may on a singular matrix, or with too short a "
-                             "restart or too weak a preconditioner",
+        [GPUMAT_STAGNATED] = ("it stagnated, as it may on a singular matrix, or with too short a "
+                              "restart or too weak a preconditioner"),
         [GPUMAT_BROKE_DOWN] = "the method broke down, as it may on a singular or indefinite matrix",
         [GPUMAT_NOT_FINITE] = "it met a NaN or an infinity",
         [GPUMAT_UNSTABLE] = "the preconditioner's result is huge or not finite",

@@ -57,7 +57,7 @@ static gpumat_digest key_of(const gpumat_runtime *runtime, const gpumat_matmul_d
                                p->b_is_packed};
     gpumat_hasher_add(&hasher, numbers, sizeof numbers);
     for (int i = 0; i < GPUMAT_MATMUL_OPERAND_COUNT; i++) {
-        const gpumat_matmul_matrix *x = matmul_matrix_at(p, i);
+        const gpumat_matmul_matrix *x = matmul_matrix_at(p, (gpumat_matmul_operand)i);
         const int64_t layout[] = {x->dtype,        x->is_conjugated,  x->row_elems,
                                   x->column_elems, x->batch_elems[0], x->batch_elems[1]};
         gpumat_hasher_add(&hasher, layout, sizeof layout);

@@ -257,8 +257,8 @@ gpumat_status matmul_method_queue(gpumat_stream *stream, const matmul_method *me
     for (int i = 0; i < OPERANDS; i++) {
         const gpumat_array *array = arrays->of[i] ? arrays->of[i] : arrays->of[GPUMAT_MATMUL_D];
         /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): d is never absent */
-        is_ready =
-            is_ready && find_ready(stream, array->storage, array->offset_bytes, &addresses[i]);
+        device_storage *storage = array->storage;
+        is_ready = is_ready && find_ready(stream, storage, array->offset_bytes, &addresses[i]);
     }
     return is_ready ? route_run_directly(stream, planned, problem->operation, &call)
                     : queue(stream, method, arrays, alpha, beta);

@@ -232,7 +232,8 @@ static gpumat_matmul_descriptor describe(const analysis *x)
                                           traits->activation >= GPUMAT_ACTIVATION_SILU};
 }
 
-const gpumat_matmul_matrix *matmul_matrix_at(const gpumat_matmul_descriptor *p, int operand)
+const gpumat_matmul_matrix *matmul_matrix_at(const gpumat_matmul_descriptor *p,
+                                             gpumat_matmul_operand operand)
 {
     const gpumat_matmul_matrix *const matrices[] = {&p->d, &p->a,    &p->b,
                                                     &p->c, &p->bias, &p->residual};

@@ -44,7 +44,8 @@ extern const char *const matmul_operand_names[GPUMAT_MATMUL_OPERAND_COUNT];
 gpumat_status matmul_problem_build(const gpumat_runtime *runtime, const matmul_traits *traits,
                                    const matmul_arrays *arrays, matmul_problem *problem);
 
-const gpumat_matmul_matrix *matmul_matrix_at(const gpumat_matmul_descriptor *p, int operand);
+const gpumat_matmul_matrix *matmul_matrix_at(const gpumat_matmul_descriptor *p,
+                                             gpumat_matmul_operand operand);
 
 /* Makes a descriptor that of d' = b' a'. The caller swaps the arrays. */
 void matmul_transpose(gpumat_matmul_descriptor *descriptor);

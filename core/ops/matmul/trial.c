@@ -148,7 +148,8 @@ gpumat_status matmul_trial_create(gpumat_stream *stream, const gpumat_matmul_des
     if (!t) return fail_with(GPUMAT_NO_MEMORY, "autotune: no host memory for the trials");
     t->stream = stream;
     t->p = *descriptor;
-    for (int i = 0; i < OPERANDS; i++) t->matrices[i] = *matmul_matrix_at(descriptor, i);
+    for (int i = 0; i < OPERANDS; i++)
+        t->matrices[i] = *matmul_matrix_at(descriptor, (gpumat_matmul_operand)i);
     const gpumat_status status = prepare(t);
     if (status == GPUMAT_OK)
         *out_trial = t;

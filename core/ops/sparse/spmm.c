@@ -70,6 +70,7 @@ static gpumat_status launch_kernel(gpumat_stream *stream, const product *p, cons
                                  GPUMAT_ARGS(operands));
 
     const char *instance = GPUMAT_INSTANCE_FOR("sparse/shares.gk", c->dtype);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an empty product is never run */
     const gpumat_array *shares = job->rows->shares, *cut_rows = job->rows->cut_rows;
     const int64_t n = p->descriptor.n;
     GPUMAT_TRY(sparse_job_launch(stream, job, instance, "multiply_shares",

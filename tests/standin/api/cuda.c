@@ -203,9 +203,9 @@ CUresult cuGraphExecUpdate(CUgraphExec hGraphExec, CUgraph hGraph,
     ANSWER(NEEDS_CONTEXT, resultInfo ? graph_update(hGraphExec, hGraph) : INVALID_VALUE);
 }
 
-CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value)
+CUresult cuFuncSetAttribute(CUfunction hfunc, CUfunction_attribute attrib, int value)
 {
-    ANSWER(NEEDS_CONTEXT, attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-                              ? function_allow_shared(function, value)
+    ANSWER(NEEDS_CONTEXT, attrib == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+                              ? function_allow_shared(hfunc, value)
                               : NOT_SUPPORTED);
 }

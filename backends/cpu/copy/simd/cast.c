@@ -94,7 +94,7 @@ enum { STRETCH = 256 };
 
 /* A NaN becomes 0. The output has room for whole vectors. */
 #define DEFINE_CLAMP(tag, From)                                                                    \
-    SPECIALISED void clamp_##tag(From *out, const From *in, int64_t count, From lowest,            \
+    SPECIALISED void clamp_##tag(From out[], const From *in, int64_t count, From lowest,           \
                                  From highest)                                                     \
     {                                                                                              \
         enum { LANES = VECTOR_BYTES / sizeof(From) };                                              \

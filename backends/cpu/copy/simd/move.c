@@ -148,7 +148,7 @@ SPECIALISED void fill_pieces(char *out, const char *value, int64_t bytes, int64_
     uint64_t item[2] = {0};
     memcpy(item, value, (size_t)size);
     words pattern =
-        (words){0} + (size < 8 ? UINT64_MAX / ((1ULL << 8 * size % 64) - 1) : 1) * *item;
+        (words){0} + (size < 8 ? UINT64_MAX / ((UINT64_C(1) << 8 * size % 64) - 1) : 1) * *item;
     for (int i = 1; size == 16 && i < VECTOR_BYTES / 8; i += 2) pattern[i] = item[1];
     for (int64_t at = 0; at < bytes - piece_bytes; at += piece_bytes)
         memcpy(out + at, &pattern, (size_t)piece_bytes);

@@ -202,7 +202,7 @@ static void run_task(const conv_job *job, int64_t block, cpu_conv_panel panel)
     alignas(CPU_LINE_BYTES) char partial[BLOCK_STRIPS][STRIP_BYTES];
     double room[CPU_STRIP_ROWS * STAGE_TERMS];
     cpu_conv_segment segments[STAGE_SEGMENTS];
-    cpu_epilogue epilogue = epilogue_of(job, strips[0].span);
+    cpu_epilogue epilogue = epilogue_of(job, first_strip / job->span_strips);
     uintptr_t next_weights = (uintptr_t)(job->operands[GPUMAT_CONV_WEIGHTS] + panel.offset_bytes);
     const int64_t step_bytes = cpu_min(cpu_divide_up(panel.row_bytes, count), CPU_LINE_BYTES);
     for (int64_t first = 0; first < job->segments; first += job->stage_segments) {

@@ -75,6 +75,7 @@ CPU_INLINED void add_item(void *context, char *item, char *value, int64_t number
     case GPUMAT_U16: ADD(uint16_t); break;
     case GPUMAT_U32: ADD(uint32_t); break;
     case GPUMAT_U64: ADD(uint64_t); break;
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the other types have one */
     default: how->kernel(item, item, value, how->count);
     }
 }

@@ -129,6 +129,8 @@ static void run_tail(const interpreter *in, char *const *runs, int64_t at, int64
     }
     run_block(in, in->multiple);
     for (uint32_t i = 0; i < program->output_count; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): outputs are among the operands
+         */
         memcpy(runs[i] + at * program->item_bytes[i], in->registers[i],
                (size_t)(count * program->item_bytes[i]));
 }

@@ -164,7 +164,7 @@ static value compute(lowering *l, int op, const uint32_t *inputs, uint32_t count
     uint32_t ids[3];
     for (uint32_t i = 0; i < count; i++)
         ids[i] = as(l, inputs[i], i == 0 && op == GPUMAT_MAP_SELECT ? GPUMAT_BOOL : dtype);
-    const gpumat_dtype held = gpumat_map_compares(op) ? GPUMAT_BOOL : dtype;
+    const gpumat_dtype held = gpumat_map_compares((gpumat_map_op)op) ? GPUMAT_BOOL : dtype;
     const uint32_t id = emit(l, dtype_bytes(held), ids, count);
     cpu_instruction *made = at(l, id);
     made->op = (uint8_t)op, made->dtype = (uint8_t)dtype;

@@ -26,7 +26,7 @@
         const First *x = a;                                                                        \
         const In *y = b, *z = c;                                                                   \
         (void)y, (void)z;                                                                          \
-        FOR_EACH_ITEM(sizeof(Out) < sizeof(First) ? sizeof(Out) : sizeof(First))                   \
+        FOR_EACH_ITEM(cpu_min(sizeof(Out), sizeof(First)))                                         \
         ((Out *)out)[i] = (Out)(expression);                                                       \
     }
 #define DEFINE(name, T, expression) DEFINE_MIXED(name, T, T, T, expression)

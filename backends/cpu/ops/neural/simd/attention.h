@@ -285,8 +285,10 @@ static real *sums_of(const pass *p, const panel *own, int64_t row)
     return p->by_rows + (own->first - p->tile->queries + row) * p->value_pitch;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared */
 #define EACH_PANEL(own, p)                                                                         \
     for (panel *own = (p)->panels; own < (p)->panels + (p)->panel_count; own++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void sum_values(pass *p, cpu_span stretch)
 {

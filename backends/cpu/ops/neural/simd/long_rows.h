@@ -18,8 +18,10 @@ typedef struct long_row {
     int64_t columns;
 } long_row;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared */
 #define EACH_BLOCK(first, count, begin, end)                                                       \
     for (int64_t first = (begin), count; (count = block_of((end)-first)) > 0; first += count)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 SPECIALISED int64_t block_of(int64_t left)
 {

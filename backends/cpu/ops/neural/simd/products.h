@@ -127,11 +127,13 @@ SPECIALISED int64_t narrow_pitch(int64_t rows)
 /* Halves the vectors, so that a bit of a lane's number tells which of a pair it has sums of. */
 #define LOW_OF_PAIR(j, bit) ((j) & (bit) ? LANES + FLIPPED(j, bit) : (j))
 #define HIGH_OF_PAIR(j, bit) ((j) & (bit) ? LANES + (j) : FLIPPED(j, bit))
+/* NOLINTBEGIN(bugprone-macro-parentheses): it is a statement */
 #define JOIN_PAIRS(x, bit)                                                                         \
     UNROLLED                                                                                       \
     for (int64_t i = 0; i < LANES / 2 / (bit); i++)                                                \
     (x)[i] = SHUFFLE((x)[2 * i], (x)[2 * i + 1], LOW_OF_PAIR, bit) +                               \
              SHUFFLE((x)[2 * i], (x)[2 * i + 1], HIGH_OF_PAIR, bit)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Lane j has the sum of the lanes of x[j]. */
 SPECIALISED vector sums_of_lanes(vector x[LANES])

@@ -8,8 +8,10 @@
 enum { SHORT_ROW = 24, TURNED_VECTORS = 8, TURNED_ROWS = TURNED_VECTORS * LANES };
 
 /* A vector's rows start at x, and their columns are TURNED_VECTORS apart. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared */
 #define EACH_COLUMN(x, first, count)                                                               \
     for (vector *x = (first); x < (first) + (count)*TURNED_VECTORS; x += TURNED_VECTORS)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void soften_lanes(vector *first, const gpumat_rowwise_descriptor *d, int64_t first_row)
 {

@@ -10,8 +10,8 @@ typedef struct gap {
 /* For each mask of the high ones among eight lanes, the order that puts them last, in nibbles. */
 #define HIGH_BELOW(mask, j) __builtin_popcount((mask) % (1U << (j)))
 #define NIBBLE(mask, j)                                                                            \
-    (uint32_t)(j) << 4 * ((mask) >> (j)&1 ? 8 - HIGH_BELOW(mask, 8) + HIGH_BELOW(mask, j)          \
-                                          : (j)-HIGH_BELOW(mask, j))
+    ((uint32_t)(j) << 4 * ((mask) >> (j)&1 ? 8 - HIGH_BELOW(mask, 8) + HIGH_BELOW(mask, j)         \
+                                           : (j)-HIGH_BELOW(mask, j)))
 #define ORDER(mask)                                                                                \
     (NIBBLE(mask, 1) | NIBBLE(mask, 2) | NIBBLE(mask, 3) | NIBBLE(mask, 4) | NIBBLE(mask, 5) |     \
      NIBBLE(mask, 6) | NIBBLE(mask, 7))
