@@ -91,7 +91,7 @@ TEST(sliding_window)
     OK(gpumat_array_sliding_window(a.view, 0, 3, 2, &windows));
     ck_assert(gpumat_shape_equal(gpumat_array_shape(windows), S(2, 1, 3)));
     OK(gpumat_array_to_host(test_stream(), windows, got, sizeof got));
-    ck_assert_mem_eq(got, ((const int32_t[]){1, 2, 3, 3, 4, 5}), sizeof got);
+    for (int i = 0; i < 6; i++) ck_assert_int_eq(got[i], 1 + i / 3 * 2 + i % 3);
     FAILS(gpumat_clear(test_stream(), windows), GPUMAT_INVALID, "target");
     gpumat_array_destroy(windows);
     FAILS(gpumat_array_sliding_window(a.view, 0, 7, 1, &windows), GPUMAT_OUT_OF_RANGE,

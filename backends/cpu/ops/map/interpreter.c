@@ -116,23 +116,27 @@ static void run_block(const interpreter *in, int64_t count)
     execute(next, program->instructions + program->count, in->registers, count);
 }
 
+static char *pad_of(const interpreter *in, uint32_t operand)
+{
+    return in->pads + operand * LEAST_ITEMS * 16;
+}
+
 /* Fewer elements than a kernel takes go by way of the pads. */
 static void run_tail(const interpreter *in, char *const *runs, int64_t at, int64_t count)
 {
     const cpu_program *program = in->program;
     for (uint32_t i = 0; i < program->operand_count; i++) {
         const int64_t bytes = program->item_bytes[i];
-        char *pad = in->registers[i] = in->pads + i * LEAST_ITEMS * 16;
+        char *pad = in->registers[i] = pad_of(in, i);
         if (i < program->output_count) continue;
         memset(pad, 0, (size_t)(in->multiple * bytes));
         memcpy(pad, runs[i] + at * bytes, (size_t)(count * bytes));
     }
     run_block(in, in->multiple);
-    for (uint32_t i = 0; i < program->output_count; i++)
-        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): outputs are among the operands
-         */
-        memcpy(runs[i] + at * program->item_bytes[i], in->registers[i],
-               (size_t)(count * program->item_bytes[i]));
+    for (uint32_t i = 0; i < program->output_count; i++) {
+        const int64_t bytes = program->item_bytes[i];
+        memcpy(runs[i] + at * bytes, pad_of(in, i), (size_t)(count * bytes));
+    }
 }
 
 static void run_tile(const interpreter *in, const cpu_tile_cursor *cursor, int64_t count)
