@@ -28,6 +28,20 @@ else()
 endif()
 target_sources(gpumat-test-support PRIVATE ${support_sources})
 
+# A portable kernel is one source for five ways of running it. cuda's stand-in runs every suite. These
+# are the costliest repeats on the others, which scripts/test leaves to --full and --only.
+set(built_on_others "einsum|iterative|linalg_edges|long_sums|matrix_free|minimum_norm|preconditioners")
+string(APPEND built_on_others "|property|range|range_complex|range_neural|rank|solver_range|widths")
+set(repeated_tests "^(hip|opencl|opencl/oclgrind)/op_(${built_on_others})$"
+    "^cpu/op_(${built_on_others}|attention|matmul_blocks)/portable$"
+    "^hip/op_(compact|filter|linalg|map_math|pad|search|sparse_assembly)$"
+    "^opencl/oclgrind/op_(linalg|map_math|matmul_packed|sparse_assembly)$")
+if(GPUMAT_SANITIZE)
+    list(APPEND repeated_tests "^cuda/op_(${built_on_others}|.*/portable)$"
+         "^cpu/(faults|caller)/.*/portable$" "^(hip|opencl)/(language_|example/)")
+endif()
+list(JOIN repeated_tests "|" repeated_tests)
+
 # Registers a test that runs a command on a backend, which is also the test's label. A backend's
 # GPUMAT_TEST_ENVIRONMENT_<name> property says what else it needs, such as a stand-in driver.
 #
@@ -50,6 +64,9 @@ function(gpumat_add_test name backend)
     add_test(NAME ${backend}/${name} COMMAND ${test_COMMAND})
     set_tests_properties(${backend}/${name} PROPERTIES LABELS ${backend} SKIP_RETURN_CODE 77
                                                        ENVIRONMENT "${environment}")
+    if("${backend}/${name}" MATCHES "${repeated_tests}")
+        set_property(TEST ${backend}/${name} APPEND PROPERTY LABELS repeated)
+    endif()
     # The longest start first, or one of them would end the run alone. After a run, ctest also knows
     # the times of the rest.
     if(name MATCHES "^(operations/|install/(plugin|fetch)|precompiled/builtins)")

@@ -91,6 +91,9 @@ set(beyond_it "compiled_once|thread|vendor_message|^language_math")
 set(too_slow "large|4096|long_thin|every_point|every_pair|every_f16")
 set(repeats "every_(mix|type|real_type|element_and|reduction|scan|set_of)|of_every_type|along_any_axis")
 string(APPEND repeats "|^op_(einsum|fill|iterative|long_sums|matmul_plan|widths)")
+string(APPEND repeats "|^op_conv\\.(strides|long_sums|epilogues|every_layout)|^op_filter\\.(every_|by_fft|a_plan)")
+string(APPEND repeats "|^op_matmul_blocks\\.(every_count|any_views|a_matrix)|^op_reduce\\.(long_lines|a_sample)")
+string(APPEND repeats "|^op_attention\\.(one_query|every_option|any_layout)|^op_fft\\.(a_sample|any_axes|every_)")
 
 file(GLOB kernel_suites CONFIGURE_DEPENDS ../conformance/op_*.c ../conformance/language_*.c
      ../conformance/launch.c)

@@ -9,17 +9,21 @@ function(test_builtins_compile backend architecture)
     endif()
     set(name precompiled/builtins/${architecture})
     gpumat_add_test(${name} ${backend} COMMAND gpumat-tool compile --target ${backend}:${architecture}
-                    ${ARGN} -I. ${GPUMAT_BUILTIN_LISTS})
+                    -I. ${ARGN})
     set_tests_properties(${backend}/${name} PROPERTIES LABELS "${backend};compiler"
                                                        WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/core)
 endfunction()
-if(NOT GPUMAT_FULL_TESTS)
-    set(fewer --general-only)
+set(every ${GPUMAT_BUILTIN_LISTS})
+set(sample ${every})
+if(NOT GPUMAT_FULL_TESTS) # the suites add the variants that they run
+    list(FILTER sample INCLUDE REGEX "/(elementwise|conv|reduce)/")
+    list(PREPEND every --general-only)
+    list(PREPEND sample --general-only)
 endif()
-test_builtins_compile(cuda sm_90)
-test_builtins_compile(cuda sm_75 ${fewer})
-test_builtins_compile(hip gfx90a ${fewer})
-test_builtins_compile(hip gfx1030 ${fewer})
+test_builtins_compile(cuda sm_90 ${every})
+test_builtins_compile(cuda sm_75 ${sample})
+test_builtins_compile(hip gfx90a ${every})
+test_builtins_compile(hip gfx1030 ${sample})
 
 # Debian's ROCm and its PoCL each bring a clang, and the two cannot share a process.
 if(TARGET gpumat-standin-hip AND TARGET gpumat-opencl)
