@@ -81,9 +81,18 @@ class Reference:
     def __init__(self, folder: str) -> None:
         self.tokeniser = AutoTokenizer.from_pretrained(folder)
         self.model = AutoModelForCausalLM.from_pretrained(folder).float().eval()
+        # AutoTokenizer puts GPT-2's pattern in the place of a model's own.
+        own = Path(folder, "tokenizer.json")
+        self.encoder = self.tokeniser.backend_tokenizer
+        if own.exists():
+            self.encoder = type(self.encoder).from_file(str(own))
 
     def encode(self, text: str) -> list[int]:
-        return list(self.tokeniser.encode(text))
+        return list(self.encoder.encode(text).ids)
+
+    def spellable(self, text: str) -> str:
+        """SmolLM2 lacks some bytes. The reference drops those silently, and ours refuses them."""
+        return "".join(c for c in text if self.encoder.decode(self.encode(c)) == c)
 
     def run(self, prompt: str) -> Result:
         given = torch.tensor([self.encode(prompt)])
@@ -137,7 +146,7 @@ def set_up(program: str, name: str, scratch: str) -> tuple[list[str], Reference]
 def check(
     command: list[str], reference: Reference, name: str, backends: list[str]
 ) -> Iterator[bool]:
-    for text in [*AWKWARD, *random_texts(5)]:
+    for text in map(reference.spellable, [*AWKWARD, *random_texts(5)]):
         ids = run_ours(command, backends[0], text, 0).ids
         yield report(ids == reference.encode(text), f"{name}: tokens of {text[:12]!a}")
     for prompt in PROMPTS:
