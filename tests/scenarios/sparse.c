@@ -29,6 +29,13 @@ OPERATION_SCENARIO(assemble, "sparse assembly")
     TRY(gpumat_array_select(t->x, 0, 0, &t->arrays[1]));
     TRY(gpumat_sparse_assemble(t->stream, t->arrays[0], t->arrays[0], t->arrays[1], NULL,
                                t->sparse[0]));
+    return gpumat_sparse_to_dense(t->stream, t->sparse[0], t->y);
+}
+
+/* Its plan reads what a kernel found, so the support table, which runs nothing, cannot have it. */
+SERVICE_SCENARIO(planned_assembly, "planned sparse assembly")
+{
+    TRY(assemble(t));
     TRY(gpumat_assembly_plan(t->stream, t->arrays[0], t->arrays[0], t->sparse[0], &t->plan));
     TRY(gpumat_assembly_run(t->stream, t->plan, t->arrays[1], NULL));
     return gpumat_sparse_to_dense(t->stream, t->sparse[0], t->y);
