@@ -265,7 +265,7 @@ TEST(refusals_leave_the_outputs_unchanged)
     FAILS(gpumat_sort(s, bytes.view, 0, x.view), GPUMAT_INVALID, "i8", "f32");
     FAILS(gpumat_sort(s, NULL, 0, x.view), GPUMAT_INVALID, "keys is NULL");
     FAILS(gpumat_argsort(s, bytes.view, 0, x.view), GPUMAT_INVALID, "integer type", "f32");
-    FAILS(gpumat_argsort(s, x.view, 0, bytes.view), GPUMAT_INVALID, "hold 128", "i8");
+    FAILS(gpumat_argsort(s, x.view, 0, bytes.view), GPUMAT_INVALID, "129 keys", "i8");
     FAILS(gpumat_sort_by_key(s, x.view, pairs.view, 0, x.view, pairs.view), GPUMAT_INVALID, "[129]",
           "[2]");
     FAILS(gpumat_sort_by_key(s, x.view, x.view, 0, x.view, x.view), GPUMAT_INVALID, "overlaps");

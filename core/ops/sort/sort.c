@@ -158,8 +158,11 @@ gpumat_status gpumat_argsort(gpumat_stream *stream, const gpumat_array *keys, in
     GPUMAT_TRY(check_keys(stream, arena.operation, keys, &axis));
     GPUMAT_TRY(array_check_output(stream, indices, arena.operation, "indices"));
     GPUMAT_TRY(operands_check_shapes(arena.operation, "keys", keys, "indices", indices));
-    GPUMAT_TRY(
-        operands_check_holds(arena.operation, "indices", indices, keys->shape.extent[axis] - 1));
+    const int64_t length = keys->shape.extent[axis];
+    if (operands_check_holds(arena.operation, "indices", indices, length - 1) != GPUMAT_OK) {
+        error_append(", for %lld keys", (long long)length);
+        return GPUMAT_INVALID;
+    }
     if (gpumat_array_count(keys) == 0) return GPUMAT_OK;
     return arena_release(&arena, argsort(&arena, keys, axis, indices));
 }
