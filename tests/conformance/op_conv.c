@@ -186,11 +186,27 @@ TEST(groups)
                 .stride = {1, 1 + (int64_t)i % 2}, .padding = {1, 1}, .groups = channels[i][2]}});
 }
 
+/* Lines with whole strips of pixels between their edges, and more channels than one panel. */
+TEST_EACH(large_layers_with_short_sums, 2)
+{
+    const layer layers[] = {
+        {S(2, 3, 5, 37), S(3, 3), 70, .options = {.padding = {1, 1}}},
+        {S(1, 2, 2, 3, 61), S(2, 2, 3), 24, .options = {.stride = {1, 1, 2}, .padding = {1, 2, 4}}},
+        {S(1, 5, 40), S(3), 40, .options = {.dilation = {7}, .padding = {17}}}};
+    for (size_t i = 0; i < LENGTH(layers); i++) {
+        layer l = layers[i];
+        l.has_terms = i != 1;
+        if (_i) l.input.extent[1] = l.options.groups = l.outputs;
+        check_both_orders(l);
+    }
+}
+
 /* More terms than one stage or part has, and more pixels and channels than one block. */
 TEST(long_sums_and_many_outputs)
 {
     check((layer){S(1, 601, 4), S(2), 9, .options.padding = {1}, .has_terms = true});
     check((layer){S(1, 1, 300), S(290), 1, .options.padding = {1}});
+    check((layer){S(1, 8, 580), S(577), 8, .options.groups = 8});
     check((layer){S(1, 2, 300), S(290), 8, .options.padding = {1}});
     check_both_orders((layer){S(2, 2, 9, 15), S(1, 2), 67, .has_terms = true});
 }

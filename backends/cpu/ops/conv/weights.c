@@ -12,9 +12,8 @@
 #include <string.h>
 
 enum {
-    FEWEST_CHANNELS = 8, /* of a group, in or out; with fewer, vectors had better span groups */
-    TURNED_TERMS = 64,
-    WIDEST_ROW_BYTES = 256
+    FEWEST_CHANNELS = 8, /* into or out of a group, or of a depthwise layer */
+    TURNED_TERMS = 64
 };
 
 cpu_conv_layout cpu_conv_layout_of(const cpu_device *device, const gpumat_conv_layer *layer)
@@ -22,14 +21,21 @@ cpu_conv_layout cpu_conv_layout_of(const cpu_device *device, const gpumat_conv_l
     const cpu_matmul_kernels *matmul =
         layer->dtype == GPUMAT_F64 ? cpu_matmul_f64(device->simd) : cpu_matmul_f32(device->simd);
     const int64_t terms = layer->taps[0] * layer->taps[1] * layer->taps[2] * layer->group_inputs;
-    const int64_t width = cpu_round_up(layer->group_outputs, matmul->vector_columns);
+    const bool is_depthwise = layer->group_inputs == 1 && layer->group_outputs == 1;
+    const int64_t groups = is_depthwise ? 1 : layer->groups;
+    const int64_t outputs = is_depthwise ? layer->groups : layer->group_outputs;
+    const int64_t panels = cpu_divide_up(outputs, matmul->panel_columns);
+    const int64_t bytes =
+        terms * cpu_round_up(outputs, matmul->vector_columns) * matmul->real_bytes;
     return (cpu_conv_layout){.matmul = matmul,
                              .item_bytes = gpumat_dtype_bits(layer->dtype) / 8,
+                             .is_depthwise = is_depthwise,
                              .terms = terms,
-                             .group_outputs = layer->group_outputs,
-                             .group_panels =
-                                 cpu_divide_up(layer->group_outputs, matmul->panel_columns),
-                             .group_bytes = terms * width * matmul->real_bytes};
+                             .group_outputs = outputs,
+                             .group_panels = panels,
+                             .group_bytes = bytes,
+                             .panels = groups * panels,
+                             .bytes = groups * bytes};
 }
 
 cpu_conv_panel cpu_conv_panel_at(const cpu_conv_layout *layout, int64_t number)
@@ -67,7 +73,7 @@ static void pack_by_channel(const pack_job *job, cpu_conv_panel panel, cpu_matri
 {
     const gpumat_conv_layer *layer = &job->descriptor.layer;
     const int64_t terms = job->layout.terms;
-    alignas(CPU_LINE_BYTES) char turned[TURNED_TERMS][WIDEST_ROW_BYTES];
+    alignas(CPU_LINE_BYTES) char turned[TURNED_TERMS][CPU_CONV_PANEL_BYTES];
     memset(turned, 0, (size_t)cpu_min(terms, TURNED_TERMS) * sizeof *turned);
     from.strides.row_bytes = job->layout.item_bytes;
     for (int64_t first = 0, row = 0; first < terms; first += TURNED_TERMS) {
@@ -118,10 +124,8 @@ static void pack_panels(void *context, int64_t begin, int64_t end, uint32_t work
 static void run_job(void *context)
 {
     pack_job *job = context;
-    const int64_t groups = job->descriptor.layer.groups;
-    const double work_ns = 0.1 * (double)(groups * job->layout.group_bytes);
-    cpu_parallel_for(cpu_threads_for(job->device->threads, work_ns),
-                     groups * job->layout.group_panels, 1, pack_panels, job);
+    cpu_parallel_for(cpu_threads_for(job->device->threads, 0.1 * (double)job->layout.bytes),
+                     job->layout.panels, 1, pack_panels, job);
 }
 
 static gpumat_status run(void *device, void *stream, void *state, const gpumat_route_call *call,
@@ -143,11 +147,13 @@ static gpumat_status plan_pack(const cpu_device *device, gpumat_op op, const voi
         gpumat_dtype_kind(d->layer.dtype) != GPUMAT_KIND_FLOAT)
         return gpumat_error_set(error, GPUMAT_UNSUPPORTED,
                                 "the layer has a type or option that is newer than this plugin");
-    if (d->layer.group_inputs < FEWEST_CHANNELS && d->layer.group_outputs < FEWEST_CHANNELS)
+    const cpu_conv_layout layout = cpu_conv_layout_of(device, &d->layer);
+    if (d->layer.group_inputs < FEWEST_CHANNELS && layout.group_outputs < FEWEST_CHANNELS)
         return gpumat_error_set(error, GPUMAT_UNSUPPORTED, "the groups are too narrow for panels");
+    if (layout.is_depthwise && layout.terms > CPU_CONV_CHAIN_TERMS)
+        return gpumat_error_set(error, GPUMAT_UNSUPPORTED, "the window is too long for plain sums");
     route->name = "simd, panels";
-    route->result_bytes =
-        (uint64_t)(d->layer.groups * cpu_conv_layout_of(device, &d->layer).group_bytes);
+    route->result_bytes = (uint64_t)layout.bytes;
     route->run = run;
     return GPUMAT_OK;
 }

@@ -1,5 +1,6 @@
 /* A layer's packed weights. Each group has panels of output channels, the last of which may be
- * narrower. A panel has a row of reals for each tap and input channel, in whole vectors. */
+ * narrower. A panel has a row of reals for each tap and input channel, in whole vectors. A
+ * depthwise layer is laid out as one group. */
 #ifndef GPUMAT_CPU_CONV_WEIGHTS_H
 #define GPUMAT_CPU_CONV_WEIGHTS_H
 
@@ -8,10 +9,17 @@
 
 #include <gpumat/routes/conv.h>
 
+enum {
+    CPU_CONV_PANEL_BYTES = 256, /* the widest row */
+    CPU_CONV_CHAIN_TERMS = 576  /* the most that are added one after another */
+};
+
 typedef struct cpu_conv_layout {
     const cpu_matmul_kernels *matmul; /* of the sums' type */
     int64_t item_bytes;               /* of the operands */
+    bool is_depthwise;
     int64_t terms, group_outputs, group_panels, group_bytes;
+    int64_t panels, bytes; /* of all the groups */
 } cpu_conv_layout;
 
 typedef struct cpu_conv_panel {
