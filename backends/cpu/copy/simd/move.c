@@ -1,6 +1,7 @@
 /* Copying, transposing and filling, which depend only on an element's size. */
+#define REAL_BITS 32
 #include "copy/kernels.h"
-#include "simd/build.h"
+#include "simd/transpose.h"
 
 enum { LINE_BYTES = 64, FEW = 8 /* columns that are not worth a loop of their own */ };
 
@@ -24,7 +25,7 @@ SPECIALISED matrices transposed(matrices m)
 
 /* ---- Transposing ---- */
 
-/* This uses 16 bytes on every set: wider shuffles cross lanes, and gain nothing. */
+/* The side of a narrow square. A wide one has rows of whole vectors. */
 enum { SQUARE_BYTES = 16 };
 typedef uint8_t u8x16 __attribute__((vector_size(SQUARE_BYTES)));
 
@@ -72,21 +73,45 @@ SPECIALISED void transpose_square(char *target, int64_t target_pitch, const char
     for (int64_t i = 0; i < side; i++) memcpy(target + i * target_pitch, &rows[i], SQUARE_BYTES);
 }
 
+/* Rows that are a multiple of 4 KiB apart evict each other, so it pays to touch each only once. */
+SPECIALISED void transpose_wide_square(char *target, int64_t target_pitch, const char *source,
+                                       int64_t source_pitch, int64_t size)
+{
+    vector rows[LANES];
+    UNROLLED
+    for (int64_t i = 0; i < VECTOR_BYTES / size; i++) rows[i] = load(source + i * source_pitch);
+    transpose_vectors(rows, (int)size / REAL_BYTES);
+    UNROLLED
+    for (int64_t i = 0; i < VECTOR_BYTES / size; i++) store(target + i * target_pitch, rows[i]);
+}
+
 /* Goes along the source's contiguous columns, so that each of its cache lines is fetched once. The
  * squares at a ragged edge overlap their neighbours. */
-SPECIALISED void transpose(matrices m, int64_t size)
+SPECIALISED void transpose(matrices m, int64_t size, bool is_wide)
 {
-    const int64_t side = SQUARE_BYTES / size, last_row = m.rows - side;
+    const int64_t side = (is_wide ? VECTOR_BYTES : SQUARE_BYTES) / size, last_row = m.rows - side;
     for (int64_t next = 0; next < m.columns; next += side) {
         const int64_t column = cpu_min(next, m.columns - side);
         char *target = m.target + column * size;
         const char *source = m.source + column * m.from.column_bytes;
         for (int64_t row = 0;; row = cpu_min(row + side, last_row)) {
-            transpose_square(target + row * m.to.row_bytes, m.to.row_bytes, source + row * size,
-                             m.from.column_bytes, size);
+            char *to = target + row * m.to.row_bytes;
+            const char *from = source + row * size;
+            if (is_wide)
+                transpose_wide_square(to, m.to.row_bytes, from, m.from.column_bytes, size);
+            else
+                transpose_square(to, m.to.row_bytes, from, m.from.column_bytes, size);
             if (row == last_row) break;
         }
     }
+}
+
+/* Without too much overlap. */
+SPECIALISED bool has_wide_squares(matrices m, int64_t size)
+{
+    const int64_t side = VECTOR_BYTES / size, shorter = cpu_min(m.rows, m.columns);
+    return VECTOR_BYTES > SQUARE_BYTES && size >= REAL_BYTES &&
+           (shorter == side || 2 * shorter >= 3 * side);
 }
 
 /* Makes dense rows of a few columns, each of which is contiguous in the source. */
@@ -213,8 +238,10 @@ SPECIALISED void move(matrices m, int64_t size)
         interleave(m.target, m.source, m.from.column_bytes, m.rows, 3, size);
     } else if (weaves && m.columns == 4 && size < 4) {
         interleave(m.target, m.source, m.from.column_bytes, m.rows, 4, size);
+    } else if (crosses && has_wide_squares(m, size)) {
+        transpose(m, size, true);
     } else if (crosses && cpu_min(m.rows, m.columns) >= cpu_max(side, 4)) {
-        transpose(m, size);
+        transpose(m, size, false);
     } else {
         if (m.columns < 2 * FEW && m.rows > m.columns) m = transposed(m);
         for (int64_t row = 0; row < m.rows; row++)
