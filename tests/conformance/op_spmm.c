@@ -112,6 +112,21 @@ TEST(large_uneven_rows)
     check_uneven_rows(test_device_is_slow() ? 100 : 700, 500, 0.08);
 }
 
+/* A CPU takes a band of them in one loop, unless one is long. */
+TEST_EACH(large_counts_of_short_ragged_rows, TEST_SPARSE_DTYPE_COUNT)
+{
+    const int64_t rows = 420, columns = 270;
+    test_sparse a = test_sparse_random(test_sparse_dtype(_i), rows, columns, 0.008);
+    for (int64_t j = 0; j < columns; j++)
+        a.elements[200 * columns + j] = test_random_value(a.dtype);
+    for (int storage = 0; storage < TEST_STORAGE_COUNT; storage++) {
+        if (!test_is_sampled(storage + _i)) continue;
+        test_sparse_store(&a, storage);
+        test_spmm_check(&a, (test_sparse_case){.n = TEST_VECTOR, .conjugate = storage % 2});
+    }
+    gpumat_sparse_destroy(a.matrix);
+}
+
 /* On a GPU these are shares of many rows, of rows with chunks, of one row, and of pieces of one. */
 TEST_EACH(rows_of_every_length, 2)
 {

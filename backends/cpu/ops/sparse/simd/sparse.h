@@ -2,12 +2,15 @@
  * in order by one thread, so a result does not depend on the count of threads. */
 #include "ops/sparse/simd/numbers.h"
 #include "range.h"
+#include "simd/complex.h"
 #include "simd/partial.h"
 
 enum {
     AT_ONCE = 4,   /* sums kept in registers at once: numbers, or vectors of them */
     STRETCH = 256, /* entries of a long row between two settlings */
-    AHEAD = 256    /* entries by which values and indices are prefetched */
+    AHEAD = 256,   /* entries by which values and indices are prefetched */
+    BAND = 128,    /* rows that are judged together */
+    SHORT_ROW = 8
 };
 
 typedef struct scales {
@@ -30,6 +33,25 @@ SPECIALISED void finish(form f, scales by, void *target, int64_t at, number sum)
         result = (number){result.re + kept.re, result.im + kept.im};
     }
     set_number(f, target, at, result);
+}
+
+/* Times i. */
+SPECIALISED vector turned(vector z)
+{
+    return swap_parts(z) * by_part(-1, 1);
+}
+
+SPECIALISED vector scaled_vector(form f, number factor, vector x)
+{
+    if (!f.is_complex || factor.im == 0) return factor.re * x;
+    return factor.re * x + factor.im * turned(x);
+}
+
+SPECIALISED void finish_vector(form f, scales by, char *to, vector sum, int64_t reals)
+{
+    vector result = scaled_vector(f, by.alpha, sum);
+    if (by.reads_target) result += scaled_vector(f, by.beta, load_first(to, reals));
+    store_first(to, result, reals);
 }
 
 /* Such a row's entries, but for the last few, are added in parts that are settled as they go. */
@@ -79,10 +101,9 @@ SPECIALISED void add_entries(form f, const cpu_sparse_work *work, number *sums, 
     }
 }
 
-SPECIALISED void multiply_vector(form f, const cpu_sparse_work *given, int64_t begin, int64_t end)
+SPECIALISED void multiply_rows(form f, const cpu_sparse_work *work, scales by, int64_t begin,
+                               int64_t end)
 {
-    const cpu_sparse_work copy = *given, *work = &copy; /* which no store can then change */
-    const scales by = scales_of(work);
     const int64_t index_bytes = f.is_wide ? 8 : 4;
     const int64_t block_bytes = f.height * f.width * (REAL_BYTES << f.is_complex);
     int64_t k = index_at(f, work->offsets, begin), at = begin * f.height * work->to.row_elems;
@@ -103,6 +124,66 @@ SPECIALISED void multiply_vector(form f, const cpu_sparse_work *given, int64_t b
         UNROLLED
         for (int64_t i = 0; i < f.height; i++, at += work->to.row_elems)
             finish(f, by, work->target, at, sums[i]);
+    }
+}
+
+SPECIALISED int64_t length_of(form f, const cpu_sparse_work *work, int64_t line)
+{
+    return index_at(f, work->offsets, line + 1) - index_at(f, work->offsets, line);
+}
+
+/* Whether the ends of these rows would cost more in mispredicted branches than their entries. */
+SPECIALISED bool are_ragged(form f, const cpu_sparse_work *work, int64_t begin, int64_t end)
+{
+    enum { SAMPLES = 16 };
+    const int64_t entries = index_at(f, work->offsets, end) - index_at(f, work->offsets, begin);
+    if (f.height > 1 || work->to.row_elems != 1 || end - begin < BAND || entries > BAND * SHORT_ROW)
+        return false;
+    int64_t changes = 0;
+    for (int64_t line = begin; line < begin + SAMPLES; line++)
+        changes += length_of(f, work, line) != length_of(f, work, line + 1);
+    if (changes < SAMPLES / 2) return false;
+    /* None may need settling. */
+    for (int64_t line = begin; line < end; line += SAMPLES)
+        if (is_long(index_at(f, work->offsets, line), index_at(f, work->offsets, line + SAMPLES)))
+            return false;
+    return true;
+}
+
+/* The same sums, in one loop over the entries. */
+SPECIALISED void multiply_ragged(form f, const cpu_sparse_work *work, scales by, int64_t begin)
+{
+    const int64_t first = index_at(f, work->offsets, begin);
+    const int64_t count = index_at(f, work->offsets, begin + BAND) - first;
+    uint8_t starters[BAND * SHORT_ROW + 1]; /* the row that starts at each entry, or 0 */
+    memset(starters, 0, (size_t)count);
+#pragma GCC unroll 4
+    for (int row = 0; row < BAND; row++)
+        starters[index_at(f, work->offsets, begin + row) - first] = (uint8_t)row;
+
+    real sums[2 * BAND];
+    memset(sums, 0, (size_t)BAND * REAL_BYTES << f.is_complex);
+    for (int64_t k = 0, row = 0; k < count; k++) {
+        row = cpu_max(row, starters[k]);
+        const number x = number_at(f, work->source, index_at(f, work->indices, first + k));
+        set_number(f, sums, row,
+                   add_product(f, number_at(f, sums, row), value_at(f, work, first + k, 0, 0), x));
+    }
+    char *target = (char *)work->target + (begin * REAL_BYTES << f.is_complex);
+    for (int64_t at = 0; at < BAND * REAL_BYTES << f.is_complex; at += VECTOR_BYTES)
+        finish_vector(f, by, target + at, load((const char *)sums + at), LANES);
+}
+
+SPECIALISED void multiply_vector(form f, const cpu_sparse_work *given, int64_t begin, int64_t end)
+{
+    const cpu_sparse_work copy = *given, *work = &copy; /* which no store can then change */
+    const scales by = scales_of(work);
+    for (int64_t stop; begin < end; begin = stop) {
+        stop = cpu_min(begin + BAND, end);
+        if (are_ragged(f, work, begin, stop))
+            multiply_ragged(f, work, by, begin);
+        else
+            multiply_rows(f, work, by, begin, stop);
     }
 }
 
@@ -193,17 +274,8 @@ SPECIALISED void multiply_vectors(form f, const cpu_sparse_work *work, scales by
     char *to =
         (char *)work->target + ((line * f.height + i) * work->to.row_elems + column) * item_bytes;
     UNROLLED
-    for (int v = 0; v < count; v++, to += VECTOR_BYTES) {
-        if (!f.is_complex) {
-            vector result = by.alpha.re * by_re[v];
-            if (by.reads_target) result += by.beta.re * load_first(to, reals);
-            store_first(to, result, reals);
-            continue;
-        }
-        for (int c = 0; c < reals; c += 2)
-            finish(f, by, to, c / 2,
-                   (number){by_re[v][c] - by_im[v][c + 1], by_re[v][c + 1] + by_im[v][c]});
-    }
+    for (int v = 0; v < count; v++, to += VECTOR_BYTES)
+        finish_vector(f, by, to, f.is_complex ? by_re[v] + turned(by_im[v]) : by_re[v], reals);
 }
 
 SPECIALISED void multiply_columns(form f, const cpu_sparse_work *given, int64_t begin, int64_t end)
@@ -303,11 +375,13 @@ COPY(real_vector, multiply_vector, false, false, false, 1, 1)
 COPY(real_vector_by_2, multiply_vector, false, false, false, 2, 2)
 COPY(real_vector_by_3, multiply_vector, false, false, false, 3, 3)
 COPY(real_vector_by_4, multiply_vector, false, false, false, 4, 4)
-COPY(any_real_vector, multiply_vector, false, WIDE, POSITIONS, 1, 1)
+COPY(gathered_real_vector, multiply_vector, false, false, true, 1, 1)
+COPY(wide_real_vector, multiply_vector, false, true, POSITIONS, 1, 1)
 COPY(complex_vector, multiply_vector, true, false, false, 1, 1)
 COPY(any_complex_vector, multiply_vector, true, WIDE, POSITIONS, 1, 1)
 COPY(real_columns, multiply_columns, false, false, false, 1, 1)
 COPY(any_real_columns, multiply_columns, false, WIDE, POSITIONS, BLOCKS)
+COPY(complex_columns, multiply_columns, true, false, false, 1, 1)
 COPY(any_complex_columns, multiply_columns, true, WIDE, POSITIONS, BLOCKS)
 COPY(real_solve, solve_range, false, WIDE, POSITIONS, 1, 1)
 COPY(complex_solve, solve_range, true, WIDE, POSITIONS, 1, 1)
@@ -320,11 +394,12 @@ static cpu_sparse_kernel *choose_product(const cpu_sparse_work *work)
     const bool is_plain = !WIDE && !POSITIONS,
                is_vector = work->n == 1 && work->from.row_elems == 1;
     if (gpumat_dtype_is_complex(work->a.dtype)) {
-        if (!is_vector || side != 1) return any_complex_columns;
+        if (side != 1) return any_complex_columns;
+        if (!is_vector) return is_plain ? complex_columns : any_complex_columns;
         return is_plain ? complex_vector : any_complex_vector;
     }
     if (is_vector && is_plain && side >= 1 && side <= AT_ONCE) return by_side[side];
-    if (is_vector && side == 1) return any_real_vector;
+    if (is_vector && side == 1) return WIDE ? wide_real_vector : gathered_real_vector;
     return is_plain && side == 1 ? real_columns : any_real_columns;
 }
 
