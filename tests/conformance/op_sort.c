@@ -87,6 +87,16 @@ TEST(rows_longer_than_a_tile)
     check_random(GPUMAT_F16, GPUMAT_SHAPE(3901));
 }
 
+/* A CPU counts these. */
+TEST(large_rows_of_narrow_types)
+{
+    for (gpumat_dtype dtype = GPUMAT_BOOL; dtype <= GPUMAT_F64; dtype++) {
+        if (gpumat_dtype_bytes(dtype) == 1) check_random(dtype, GPUMAT_SHAPE(3, 517));
+        if (gpumat_dtype_bytes(dtype) == 2)
+            check_random(dtype, GPUMAT_SHAPE(test_device_is_slow() ? 4001 : 131081));
+    }
+}
+
 TEST(large_rows_of_wide_types)
 {
     check_random(GPUMAT_F32, GPUMAT_SHAPE(2, 8001));

@@ -2,6 +2,7 @@
  * Where a code has to lose its low bits to fit, those settle the ties afterwards. */
 #include "arithmetic.h"
 #include "copy/kernels.h"
+#include "ops/sort/counting.h"
 #include "ops/sort/shared.h"
 #include "pool.h"
 #include "registry.h"
@@ -13,7 +14,8 @@ enum {
     BLOCK_ITEMS = 4096, /* of the short rows that are taken together */
     CHUNK_ITEMS = 1 << 14,
     MAX_PIECES = 256,
-    MAX_INDEX_BITS = 31
+    MAX_INDEX_BITS = 31,
+    MOST_OUTPACED_THREADS = 2 /* that share a row, by one that counts its keys */
 };
 
 typedef struct sort_job {
@@ -25,6 +27,7 @@ typedef struct sort_job {
     uint32_t threads;
     int64_t block_rows;
     int index_bits;
+    int64_t counting_bytes; /* of each worker; 0 unless the sort is by counting */
 
     char *output, *workspace;
     const char *keys;
@@ -267,11 +270,25 @@ static void sort_rows(void *context, int64_t begin, int64_t end, uint32_t worker
     }
 }
 
+static void count_rows(void *context, int64_t begin, int64_t end, uint32_t worker)
+{
+    const sort_job *job = context;
+    uint32_t *counts = (uint32_t *)(job->workspace + worker * job->counting_bytes);
+    for (int64_t at = begin * job->work.length; at < end * job->work.length;
+         at += job->work.length) {
+        const uint32_t *keys = (const uint32_t *)job->keys + at;
+        if (job->gives_indices)
+            cpu_counting_argsort(&job->work, (int64_t *)job->output + at, keys, counts);
+        else
+            cpu_counting_sort(&job->work, (uint32_t *)job->output + at, keys, counts);
+    }
+}
+
 static void run_job(void *context)
 {
     const sort_job *job = context;
     cpu_parallel_for(job->shares_rows ? 1 : job->threads, job->work.rows, job->block_rows,
-                     sort_rows, context);
+                     job->counting_bytes > 0 ? count_rows : sort_rows, context);
 }
 
 static sort_job plan_job(const cpu_device *device, const gpumat_sort_descriptor *work,
@@ -293,6 +310,9 @@ static sort_job plan_job(const cpu_device *device, const gpumat_sort_descriptor 
     job.threads = cpu_threads_for(device->threads, (double)(work->rows * work->length));
     job.shares_rows = job.threads > 1 && work->rows < 4 * (int64_t)job.threads &&
                       work->length >= CPU_SHORTEST_SHARED_SORT;
+    if (job.threads <= MOST_OUTPACED_THREADS * work->rows || !job.shares_rows)
+        job.counting_bytes = cpu_counting_bytes(work, gives_indices);
+    job.shares_rows &= job.counting_bytes == 0;
     if (!job.shares_rows) job.threads = (uint32_t)cpu_min(job.threads, work->rows);
     job.block_rows = cpu_min(cpu_divide_up(BLOCK_ITEMS, work->length), work->rows);
     return job;
@@ -333,7 +353,9 @@ static gpumat_status plan_sort(const cpu_device *device, gpumat_op op, const voi
         return gpumat_error_set(error, GPUMAT_UNSUPPORTED, "a row has more than 2^%d keys",
                                 MAX_INDEX_BITS);
     route->name = "simd";
-    if (job.widen)
+    if (job.counting_bytes > 0)
+        route->workspace_bytes = (uint64_t)(job.threads * job.counting_bytes);
+    else if (job.widen)
         route->workspace_bytes =
             (uint64_t)((job.shares_rows ? 1 : job.threads) * block_bytes(&job));
     route->run = job.gives_indices ? run_argsort : run_sort;
