@@ -41,6 +41,19 @@ TEST(nan_wins_and_the_first_of_a_tie)
     }
 }
 
+TEST(the_first_of_a_tie_wins_in_a_large_row)
+{
+    enum { COUNT = 17003 };
+    static const int64_t places[] = {0, 127, 128, 143, 5000, 16383, 16384, 16900, COUNT - 2};
+    float *values = test_alloc(COUNT, sizeof *values);
+    for (size_t i = 0; i < 2 * LENGTH(places); i++) {
+        const int64_t at = places[i / 2];
+        for (int64_t k = 0; k < COUNT; k++) values[k] = k < at ? 1 : k > at && i % 2 ? 3 : 2;
+        if (i % 2) values[at] = values[COUNT - 1] = NAN;
+        ck_assert(reduced(GPUMAT_ARGMAX, GPUMAT_F32, values, COUNT, GPUMAT_I64) == at);
+    }
+}
+
 TEST(the_output_fixes_the_type)
 {
     ck_assert(OF(GPUMAT_SUM, GPUMAT_U8, uint8_t, GPUMAT_U64, 200, 100) == 300);

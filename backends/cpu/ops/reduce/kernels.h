@@ -6,7 +6,10 @@
 
 #include <gpumat/routes/fold.h>
 
-enum { CPU_MOST_TERMS = 1 << 15 }; /* of one result, so that 32 bits hold a sum of 16 */
+enum {
+    CPU_MOST_TERMS = 1 << 15,           /* of one result, so that 32 bits hold a sum of 16 */
+    CPU_LONGEST_SEARCH_BYTES = 64 << 10 /* of a row */
+};
 
 /* A matrix whose rows are contiguous, and which is not empty. */
 typedef struct cpu_block {
@@ -25,9 +28,10 @@ typedef struct cpu_reduce_kernels {
 
     /* Whether min or max prefers a to b (1), b to a (-1) or neither (0). */
     int (*compare)(const char *a, const char *b, const gpumat_fold_method *method);
-    /* The first position of a winner in a row, or of one in each of up to 127 rows' columns. */
-    int64_t (*locate_in_row)(const char *row, int64_t count, const char *winner,
-                             const gpumat_fold_method *method);
+    /* Gives each row's winner, and its first position. */
+    void (*search_rows)(char *winners, int64_t *places, const cpu_block *x,
+                        const gpumat_fold_method *method);
+    /* The first position of the winner in each of up to 127 rows' columns. */
     void (*locate_in_columns)(int64_t *out, const cpu_block *x, const char *winners,
                               const gpumat_fold_method *method);
 

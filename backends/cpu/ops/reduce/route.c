@@ -162,51 +162,28 @@ static void reduce_tiles(const reduction *r, const worker_buffers *w, int64_t ba
     }
 }
 
-/* Keeps the winners so far at the foot of the stack. A row is searched only if it can win. */
-static void search_tiles(const reduction *r, const worker_buffers *w, int64_t band, int64_t begin,
-                         int64_t end)
+/* Leaves the tile's winners in the slot, with their indices. */
+static void search_tile(const reduction *r, const worker_buffers *w, const cpu_tile *tile,
+                        char *slot)
 {
     const cpu_tiling *plan = &r->plan;
-    const cpu_reduce_kernels *kernels = plan->kernels;
-    const int64_t bytes = plan->item_bytes;
-    char *best = w->stack;
-    int64_t *indices = indices_in(r, best);
-    for (int64_t position = begin; position < end; position++) {
-        char *found = position == begin ? best : best + r->slot_bytes;
-        int64_t *places = indices_in(r, found);
-        const cpu_tile tile = cpu_tiling_tile(plan, band, position);
-        const cpu_block x = reduce_tile(plan, w, &tile, found);
-        const cpu_tile_steps steps = cpu_tiling_steps(plan, GPUMAT_FOLD_INDEX, &tile);
-        if (!plan->is_along) {
-            kernels->locate_in_columns(places, &x, found, plan->method);
-            for (int64_t line = 0; line < tile.columns; line++)
-                places[line] = steps.first + places[line] * steps.row;
-            if (found == best) continue;
-        }
-        for (int64_t line = 0; line < lines_of(plan, &tile); line++) {
-            const char *winner = found + line * bytes;
-            const int order =
-                found == best ? 1 : kernels->compare(winner, best + line * bytes, plan->method);
-            if (order < 0 || (order == 0 && indices[line] < steps.first)) continue;
-            if (plan->is_along)
-                places[line] = steps.first + steps.column * kernels->locate_in_row(
-                                                                x.data + line * x.pitch_bytes,
-                                                                x.columns, winner, plan->method);
-            if (found == best || (order == 0 && indices[line] < places[line])) continue;
-            memcpy(best + line * bytes, winner, (size_t)bytes);
-            indices[line] = places[line];
-        }
+    int64_t *places = indices_in(r, slot);
+    cpu_block x, y;
+    if (plan->is_along) {
+        cpu_tiling_load_inputs(plan, &w->tiles, tile, &x, &y);
+        plan->kernels->search_rows(slot, places, &x, plan->method);
+    } else {
+        x = reduce_tile(plan, w, tile, slot);
+        plan->kernels->locate_in_columns(places, &x, slot, plan->method);
     }
+    const cpu_tile_steps steps = cpu_tiling_steps(plan, GPUMAT_FOLD_INDEX, tile);
+    const int64_t step = plan->is_along ? steps.column : steps.row;
+    for (int64_t line = 0, lines = lines_of(plan, tile); line < lines; line++)
+        places[line] = steps.first + places[line] * step;
 }
 
-static void join_slots(const reduction *r, char *slot, char *later, int64_t lines)
+static void keep_winners(const reduction *r, char *slot, char *later, int64_t lines)
 {
-    if (!r->plan.method->finds_index) {
-        cpu_swap_range_flags(0);
-        cpu_tiling_join(&r->plan, slot, slot, later, lines);
-        *range_flags_in(r, slot) |= *range_flags_in(r, later) | cpu_swap_range_flags(0);
-        return;
-    }
     const int64_t bytes = r->plan.item_bytes, *later_indices = indices_in(r, later);
     int64_t *indices = indices_in(r, slot);
     for (int64_t line = 0; line < lines; line++) {
@@ -216,6 +193,29 @@ static void join_slots(const reduction *r, char *slot, char *later, int64_t line
         memcpy(slot + line * bytes, later + line * bytes, (size_t)bytes);
         indices[line] = later_indices[line];
     }
+}
+
+/* Keeps the winners so far at the foot of the stack. */
+static void search_tiles(const reduction *r, const worker_buffers *w, int64_t band, int64_t begin,
+                         int64_t end)
+{
+    for (int64_t position = begin; position < end; position++) {
+        const cpu_tile tile = cpu_tiling_tile(&r->plan, band, position);
+        char *found = w->stack + (position > begin) * r->slot_bytes;
+        search_tile(r, w, &tile, found);
+        if (position > begin) keep_winners(r, w->stack, found, lines_of(&r->plan, &tile));
+    }
+}
+
+static void join_slots(const reduction *r, char *slot, char *later, int64_t lines)
+{
+    if (r->plan.method->finds_index) {
+        keep_winners(r, slot, later, lines);
+        return;
+    }
+    cpu_swap_range_flags(0);
+    cpu_tiling_join(&r->plan, slot, slot, later, lines);
+    *range_flags_in(r, slot) |= *range_flags_in(r, later) | cpu_swap_range_flags(0);
 }
 
 /* A band's place in the output, as one row. */

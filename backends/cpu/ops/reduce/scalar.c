@@ -143,11 +143,13 @@ static int64_t locate(const char *elements, int64_t step_bytes, const char *winn
     return position;
 }
 
-static int64_t locate_in_row(const char *row, int64_t count, const char *winner,
-                             const gpumat_fold_method *method)
+static void search_rows(char *winners, int64_t *places, const cpu_block *x,
+                        const gpumat_fold_method *method)
 {
-    (void)count;
-    return locate(row, dtype_bytes(method->work_dtype), winner, method);
+    const int64_t bytes = dtype_bytes(method->work_dtype);
+    reduce_rows(winners, x, x, method);
+    for (int64_t i = 0; i < x->rows; i++)
+        places[i] = locate(x->data + i * x->pitch_bytes, bytes, winners + i * bytes, method);
 }
 
 static void locate_in_columns(int64_t *out, const cpu_block *x, const char *winners,
@@ -158,8 +160,8 @@ static void locate_in_columns(int64_t *out, const cpu_block *x, const char *winn
         out[i] = locate(x->data + i * bytes, x->pitch_bytes, winners + i * bytes, method);
 }
 
-const cpu_reduce_kernels cpu_reduce_complex_order = {reduce_rows,   reduce_columns,    compare,
-                                                     locate_in_row, locate_in_columns, NULL};
+const cpu_reduce_kernels cpu_reduce_complex_order = {reduce_rows, reduce_columns,    compare,
+                                                     search_rows, locate_in_columns, NULL};
 
 /* ---- Finishing ---- */
 

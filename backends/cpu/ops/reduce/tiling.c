@@ -11,7 +11,6 @@ enum {
     FEW = 8,                 /* columns that are too few to fill a vector */
     DIRECT_WIDTH = 2048,     /* of a band that is read where it lies */
     DIRECT_BYTES = 64 << 10, /* of a line that is: a few streams, each on pages of its own */
-    REREAD_BYTES = 16 << 10, /* of a tile that is to stay in the first-level cache */
     LEAST_DEPTH = 8,         /* of a tile across the lines, and */
     MOST_DEPTH = 64,         /* the most, which bounds the rounding error */
     WRAPPED_BYTES = 1024     /* of the short rows that are read as one */
@@ -100,7 +99,7 @@ static void shape_tiles(cpu_tiling *plan, gpumat_op op)
 {
     const bool is_direct = op == GPUMAT_OP_REDUCE && is_unbuffered(plan);
     if (plan->is_along && is_direct) {
-        const int64_t bytes = plan->method->finds_index ? REREAD_BYTES : DIRECT_BYTES;
+        const int64_t bytes = plan->method->finds_index ? CPU_LONGEST_SEARCH_BYTES : DIRECT_BYTES;
         const int64_t items = cpu_min(bytes / plan->term_bytes, CPU_MOST_TERMS);
         plan->depth = cpu_min(plan->length, items);
         plan->width = cpu_min(plan->lines, items / plan->depth);

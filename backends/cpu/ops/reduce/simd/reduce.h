@@ -91,6 +91,14 @@ SPECIALISED vector neutral(vector terms, gpumat_join join)
     return join == GPUMAT_JOIN_MULTIPLY ? one() : terms[0] - (vector){0};
 }
 
+SPECIALISED void store_joined_lanes(char *out, vector lanes, gpumat_join join)
+{
+    UNROLLED
+    for (int bytes = ITEM_BYTES; bytes < VECTOR_BYTES; bytes *= 2)
+        lanes = joined(lanes, neighbours(lanes, bytes), join);
+    memcpy(out, &lanes, ITEM_BYTES);
+}
+
 SPECIALISED void rows_by(char *out, const cpu_block *x, const cpu_block *y, recipe r)
 {
     const int64_t vectors = x->columns / LANES, rest_bytes = x->columns % LANES * ITEM_BYTES;
@@ -105,10 +113,7 @@ SPECIALISED void rows_by(char *out, const cpu_block *x, const cpu_block *y, reci
             last = choose(exists, last, neutral(last, r.join));
             result = vectors == 0 ? last : joined(result, last, r.join);
         }
-        UNROLLED
-        for (int bytes = ITEM_BYTES; bytes < VECTOR_BYTES; bytes *= 2)
-            result = joined(result, neighbours(result, bytes), r.join);
-        memcpy(out + row * ITEM_BYTES, &result, ITEM_BYTES);
+        store_joined_lanes(out + row * ITEM_BYTES, result, r.join);
     }
 }
 
@@ -143,7 +148,7 @@ SPECIALISED void columns_by(char *out, const cpu_block *x, const cpu_block *y, r
 #if defined(IS_COMPLEX)
 #define HAS_ORDER 0
 #define compare NULL
-#define locate_in_row NULL
+#define search_rows NULL
 #define locate_in_columns NULL
 #else
 #define HAS_ORDER 1
@@ -196,5 +201,5 @@ SPECIALISED void columns_by(char *out, const cpu_block *x, const cpu_block *y, r
 DEFINE_KERNEL(reduce_rows, rows_by, sum_rows)
 DEFINE_KERNEL(reduce_columns, columns_by, sum_columns)
 
-const cpu_reduce_kernels NAME = {reduce_rows,   reduce_columns,    compare,
-                                 locate_in_row, locate_in_columns, multiply_split};
+const cpu_reduce_kernels NAME = {reduce_rows, reduce_columns,    compare,
+                                 search_rows, locate_in_columns, multiply_split};
