@@ -136,6 +136,30 @@ TEST_EACH(floats, GPUMAT_COMPLEX128 - GPUMAT_F16 + 1)
 }
 
 /* Past the size of the cache, inputs are prefetched during the math and the output is streamed. */
+/* Into a column-major output, it goes by tiles. Every other trial works in place. */
+TEST_EACH(one_operation_on_broadcast_rows, GPUMAT_F64 - GPUMAT_I8 + 1)
+{
+    require_interpreter();
+    const gpumat_dtype dtype = (gpumat_dtype)(GPUMAT_I8 + _i);
+    const gpumat_shape shape = GPUMAT_SHAPE(2, 5, 71);
+    const gpumat_shape others[] = {GPUMAT_SHAPE(5, 1), GPUMAT_SHAPE(2, 1, 71), shape};
+    for (int trial = 0; trial < 3 * (dtype >= GPUMAT_F16 ? 4 : 3); trial++) {
+        const test_array x = test_array_create(dtype, shape, TEST_PADDED);
+        const test_array y = test_array_create(dtype, others[trial % 3], TEST_ROW_MAJOR);
+        const test_array wanted = test_array_create(dtype, shape, TEST_COLUMN_MAJOR);
+        const test_array out = trial % 2 ? x : test_array_create(dtype, shape, TEST_ROW_MAJOR);
+        test_array_randomise(x), test_array_randomise(y);
+        const char operation = "+-*/"[trial / 3];
+        char text[32];
+        snprintf(text, sizeof text, trial % 4 < 2 ? "x, y -> x %c y" : "x, y -> y %c x", operation);
+        OK(gpumat_map(test_stream(), text, GPUMAT_ARGS(x.view, y.view), wanted.view));
+        OK(gpumat_map(test_stream(), text, GPUMAT_ARGS(x.view, y.view), out.view));
+        EXPECT_VALUES(out, test_array_read(wanted));
+        if (out.view != x.view) test_array_destroy(out);
+        test_array_destroy(x), test_array_destroy(y), test_array_destroy(wanted);
+    }
+}
+
 TEST(large_arrays_give_what_small_ones_do)
 {
     require_interpreter();

@@ -1,8 +1,9 @@
 /* Copy, cast, fill and add. */
 #include "common/item.h"
 #include "copy/strided.h"
-#include "ops/elementwise/kernels.h"
+#include "ops/elementwise/pairwise.h"
 #include "registry.h"
+#include "stream.h"
 
 #include <gpumat/routes/elementwise.h>
 
@@ -44,6 +45,11 @@ static gpumat_status run(void *device, void *stream, void *state, const gpumat_r
         for (int32_t axis = 0; axis < descriptor->rank; axis++)
             operand->stride_bytes[axis] = descriptor->stride_elems[i][axis] * operand->item_bytes;
     }
+    job.loop.operands = job.operands;
+    cpu_pairwise sum;
+    if (call->operand_count == 3 &&
+        cpu_pairwise_describe(&job.loop, GPUMAT_MAP_ADD, descriptor->output_dtype, 1, 2, &sum))
+        return cpu_stream_submit(stream, cpu_pairwise_run, &sum, sizeof sum, error);
     choose_stages(&job, descriptor, call->operand_count - 1);
     return cpu_strided_submit(stream, &job, error);
 }

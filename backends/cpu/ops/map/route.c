@@ -1,5 +1,6 @@
 /* The route for a map: shares the tiles among threads, each of which interprets its own. */
 #include "arithmetic.h"
+#include "ops/elementwise/pairwise.h"
 #include "ops/map/job.h"
 #include "pool.h"
 #include "registry.h"
@@ -26,6 +27,15 @@ static void run_tiles(void *context, int64_t begin, int64_t end, uint32_t worker
     cpu_map_run(&tiled->map, &tiled->tiles, begin, end, worker);
 }
 
+static bool is_pairwise(const cpu_program *program, const cpu_loop *loop, cpu_pairwise *out_job)
+{
+    const cpu_instruction *only = program->instructions;
+    return program->count == 1 && program->place_count == 0 && only->input_count == 2 &&
+           only->op < GPUMAT_MAP_OP_COUNT && only->dtype != 0 &&
+           cpu_pairwise_describe(loop, only->op, only->dtype, only->inputs[0], only->inputs[1],
+                                 out_job);
+}
+
 static void run_job(void *given)
 {
     const cpu_map_job *job = given;
@@ -38,6 +48,11 @@ static void run_job(void *given)
                      .operand_count = descriptor->walk_count,
                      .operands = tiled.map.operands};
     memcpy(loop.extent, descriptor->extent, sizeof loop.extent);
+    cpu_pairwise pairwise;
+    if (is_pairwise(&tiled.map.program, &loop, &pairwise)) {
+        cpu_pairwise_run(&pairwise);
+        return;
+    }
     cpu_tiles_cut(&tiled.tiles, &loop);
 
     const double work_ns = (double)tiled.tiles.loop_items * tiled.map.program.item_ns +
