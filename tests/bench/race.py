@@ -23,6 +23,22 @@ THREAD_SETTINGS = (
 )
 # These would keep a current OpenBLAS from choosing its best kernels.
 HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+# What holds the peers to AVX2, when GPUMAT_CPU_ISA holds gpumat to it.
+ONLY_AVX2 = {
+    "OPENBLAS_CORETYPE": "Haswell",
+    "BLIS_ARCH_TYPE": "haswell",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "OPENCV_CPU_DISABLE": "AVX512-SKX",
+}
+
+
+def fair_environment(threads: int) -> dict[str, str]:
+    environment = {name: value for name, value in os.environ.items() if name not in HANDICAPS}
+    environment |= dict.fromkeys(THREAD_SETTINGS, str(threads))
+    return environment | (ONLY_AVX2 if environment.get("GPUMAT_CPU_ISA") == "avx2" else {})
 
 
 class Runner:
@@ -33,8 +49,6 @@ class Runner:
         self.times: list[float] = []
         self.failure = ""
         self.has_crashed = False
-        environment = {name: value for name, value in os.environ.items() if name not in HANDICAPS}
-        environment |= dict.fromkeys(THREAD_SETTINGS, str(threads))
         if contestant.program == "python":
             command = [sys.executable, str(Path(__file__).with_name("worker.py"))]
         else:
@@ -45,7 +59,7 @@ class Runner:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.errors,
-            env={**environment, **contestant.environment},
+            env={**fair_environment(threads), **contestant.environment},
             text=True,
         )
 

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from race import THREAD_SETTINGS
+from race import fair_environment
 from run import duration
 
 if TYPE_CHECKING:
@@ -114,7 +114,9 @@ def main() -> None:
     options = parser.parse_args()
 
     # The libraries read these as they load, and the binding takes the build from the arguments.
-    os.environ.update(dict.fromkeys(THREAD_SETTINGS, "1"), GPUMAT_BACKEND="cpu")
+    environment = fair_environment(threads=1)
+    os.environ.clear()
+    os.environ.update(environment, GPUMAT_BACKEND="cpu")
     sys.argv[1:] = [options.build]
     sys.path.append(str(Path(__file__).parents[1] / "crosscheck"))
     warnings.simplefilter("ignore")

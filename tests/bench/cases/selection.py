@@ -107,4 +107,4 @@ def cases() -> Iterator[Case]:
         yield from (case(searchsorted, "searchsorted", dtype, n, 65536) for n in (100, COUNT))
         yield from (case(unique, "unique", dtype, p) for p in ("", "256-keys"))
     yield case(searchsorted, "searchsorted", "f32", COUNT, 65536, "sorted")
-    yield case(searchsorted, "searchsorted", "i16", COUNT, 16)
+    yield case(searchsorted, "searchsorted", "i16", COUNT, 256)
