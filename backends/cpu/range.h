@@ -26,7 +26,7 @@ uint32_t cpu_swap_range_flags(uint32_t flags);
     do {                                                                                           \
         const __typeof__(total) sum_ = (total) + (part), lost_ = (part) - (sum_ - (total));        \
         (total) = sum_;                                                                            \
-        (part) = isfinite(lost_) ? lost_ : 0;                                                      \
+        (part) = __builtin_expect_with_probability(isfinite(lost_), 1, 1.0) ? lost_ : 0;           \
     } while (0)
 
 /* Multiplies floats of 4 or 8 bytes by 2 to a power. The two rows may be one. */

@@ -40,4 +40,12 @@ gpumat_status route_run_directly(const gpumat_stream *stream, const planned_rout
 gpumat_status route_try(gpumat_stream *stream, gpumat_op op, const stream_command *command,
                         bool *out_taken);
 
+/* The command for route_try, from its name, its descriptor and its operands. */
+#define ROUTE_COMMAND(operation, descriptor, ...)                                                  \
+    (&(const stream_command){.name = (operation),                                                  \
+                             .operands = (const command_operand[]){__VA_ARGS__},                   \
+                             .operand_count = GPUMAT_COUNT_(__VA_ARGS__),                          \
+                             .values = &(descriptor),                                              \
+                             .value_bytes = sizeof(descriptor)})
+
 #endif

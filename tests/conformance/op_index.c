@@ -106,6 +106,13 @@ TEST(any_view)
     check_case((index_case){GPUMAT_F32, GPUMAT_I64, 2, 3, 1, 2, true, 0});
 }
 
+TEST(many_short_rows_with_the_same_indices)
+{
+    for (int i = 0; i < TEST_LAYOUT_COUNT; i++)
+        check_case(
+            (index_case){i % 2 ? GPUMAT_U8 : GPUMAT_F32, GPUMAT_I32, 300, 3, 5, 1, false, i});
+}
+
 /* Each way that threads share the work. */
 TEST(large_cases)
 {

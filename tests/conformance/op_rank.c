@@ -149,7 +149,8 @@ TEST(large_rows_of_each_width)
 
 TEST(large_counts_of_rows_and_lengths_at_each_edge)
 {
-    static const int64_t lengths[] = {1, 2, 15, 16, 17, 64, 65, 255, 256, 257, 4096, 4097};
+    static const int64_t lengths[] = {1,   2,   15,  16,  17,  64,   65,
+                                      128, 129, 255, 256, 257, 4096, 4097};
     for (size_t i = 0; i < LENGTH(lengths); i++) {
         const gpumat_shape shape = S(1 + 1100 / lengths[i], lengths[i]);
         check_both(GPUMAT_F32, shape, 1);

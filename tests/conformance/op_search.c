@@ -51,6 +51,7 @@ TEST(searches_of_any_view_length_and_batch)
 {
     for (int64_t i = 0; i < TEST_LAYOUT_COUNT; i++)
         check_search(GPUMAT_F32, S(2, 3, i), S(2, 3, 9), test_layout_at(i));
+    check_search(GPUMAT_F64, S(3, 257), S(3, 601), TEST_ROW_MAJOR);
     check_search(GPUMAT_F32, S(8), GPUMAT_SCALAR_SHAPE, TEST_ROW_MAJOR);
     check_search(GPUMAT_F32, S(8), S(0, 2), TEST_ROW_MAJOR);
 }

@@ -78,14 +78,10 @@ gpumat_status blur_pass(gpumat_stream *stream, const gpumat_array *source, blur_
         .column_radius = box.column_radius,
         .run_rows = choose_run(box.row_radius),
         .rounds = box.rounds};
-    const command_operand operands[] = {array_operand(target, true), array_operand(source, false)};
-    const stream_command command = {.name = "blur",
-                                    .operands = operands,
-                                    .operand_count = GPUMAT_LENGTH(operands),
-                                    .values = &descriptor,
-                                    .value_bytes = sizeof descriptor};
+    const stream_command *command = ROUTE_COMMAND("blur", descriptor, array_operand(target, true),
+                                                  array_operand(source, false));
     bool taken;
-    GPUMAT_TRY(route_try(stream, GPUMAT_OP_BLUR, &command, &taken));
+    GPUMAT_TRY(route_try(stream, GPUMAT_OP_BLUR, command, &taken));
     if (taken) return GPUMAT_OK;
     return (box.column_radius > 0 ? launch_tiles : launch_runs)(stream, &descriptor, source,
                                                                 target);

@@ -74,14 +74,10 @@ static gpumat_status pack_natively(const packing *p, bool *out_taken)
     *out_taken = planned.is_taken;
     if (planned.is_taken) status = allocate(p, GPUMAT_U8, GPUMAT_SHAPE(planned.route.result_bytes));
     if (planned.is_taken && status == GPUMAT_OK) {
-        const command_operand operands[] = {array_operand(&p->packed->view, true),
-                                            array_operand(&p->weights, false)};
-        const stream_command command = {.name = "conv pack",
-                                        .operands = operands,
-                                        .operand_count = GPUMAT_LENGTH(operands),
-                                        .values = &descriptor,
-                                        .value_bytes = sizeof descriptor};
-        status = route_submit(p->stream, &planned, &command);
+        const stream_command *command =
+            ROUTE_COMMAND("conv pack", descriptor, array_operand(&p->packed->view, true),
+                          array_operand(&p->weights, false));
+        status = route_submit(p->stream, &planned, command);
     }
     route_release(&planned);
     return status;

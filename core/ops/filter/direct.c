@@ -96,15 +96,10 @@ static gpumat_status offer(direct_job *job, bool rounds, bool *out_taken)
         .rows = describe_axis(pass, FILTER_ROWS),
         .columns = describe_axis(pass, FILTER_COLUMNS),
         .channels = pass->input.shape.extent[FILTER_CHANNELS]};
-    const command_operand operands[] = {array_operand(&pass->output, true),
-                                        array_operand(&pass->input, false),
-                                        array_operand(&job->taps, false)};
-    const stream_command command = {.name = request->operation,
-                                    .operands = operands,
-                                    .operand_count = GPUMAT_LENGTH(operands),
-                                    .values = &job->descriptor,
-                                    .value_bytes = sizeof job->descriptor};
-    return route_try(job->arena->stream, GPUMAT_OP_FILTER, &command, out_taken);
+    const stream_command *command =
+        ROUTE_COMMAND(request->operation, job->descriptor, array_operand(&pass->output, true),
+                      array_operand(&pass->input, false), array_operand(&job->taps, false));
+    return route_try(job->arena->stream, GPUMAT_OP_FILTER, command, out_taken);
 }
 
 static const char *instance_for(gpumat_dtype dtype)

@@ -46,15 +46,11 @@ static gpumat_status dispatch(const workspace_arena *arena, const gpumat_histogr
                               const gpumat_array *input, const gpumat_array *edges,
                               const gpumat_array *counts)
 {
-    const command_operand operands[] = {array_operand(counts, true), array_operand(input, false),
-                                        edges ? array_operand(edges, false) : fault_operand()};
-    const stream_command command = {.name = arena->operation,
-                                    .operands = operands,
-                                    .operand_count = GPUMAT_LENGTH(operands),
-                                    .values = work,
-                                    .value_bytes = sizeof *work};
+    const stream_command *command = ROUTE_COMMAND(
+        arena->operation, *work, array_operand(counts, true), array_operand(input, false),
+        edges ? array_operand(edges, false) : fault_operand());
     bool taken;
-    GPUMAT_TRY(route_try(arena->stream, edges ? GPUMAT_OP_HISTOGRAM : GPUMAT_OP_BINCOUNT, &command,
+    GPUMAT_TRY(route_try(arena->stream, edges ? GPUMAT_OP_HISTOGRAM : GPUMAT_OP_BINCOUNT, command,
                          &taken));
     return taken ? GPUMAT_OK : launch(arena->stream, work, *input, edges, counts);
 }

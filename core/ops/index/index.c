@@ -187,16 +187,11 @@ static gpumat_status dispatch(index_job *job)
         fault_subject_add(table.runtime, job->arena.operation, &job->descriptor.fault_subject));
 
     const bool gathers = job->op == GPUMAT_OP_GATHER;
-    const command_operand operands[] = {array_operand(&table, !gathers),
-                                        array_operand(&indices, false),
-                                        array_operand(&values, gathers), fault_operand()};
-    const stream_command command = {.name = job->arena.operation,
-                                    .operands = operands,
-                                    .operand_count = GPUMAT_LENGTH(operands),
-                                    .values = &job->descriptor,
-                                    .value_bytes = sizeof job->descriptor};
+    const stream_command *command = ROUTE_COMMAND(
+        job->arena.operation, job->descriptor, array_operand(&table, !gathers),
+        array_operand(&indices, false), array_operand(&values, gathers), fault_operand());
     bool taken;
-    GPUMAT_TRY(route_try(job->arena.stream, job->op, &command, &taken));
+    GPUMAT_TRY(route_try(job->arena.stream, job->op, command, &taken));
     return taken ? GPUMAT_OK : index_launch(job);
 }
 

@@ -51,14 +51,9 @@ static gpumat_status pack_natively(gpumat_stream *stream, const gpumat_packed *p
                                    const gpumat_array *b)
 {
     const gpumat_matmul_pack_descriptor descriptor = describe_packing(b);
-    const command_operand operands[] = {array_operand(packed->memory, true),
-                                        array_operand(b, false)};
-    const stream_command command = {.name = "pack",
-                                    .operands = operands,
-                                    .operand_count = GPUMAT_LENGTH(operands),
-                                    .values = &descriptor,
-                                    .value_bytes = sizeof descriptor};
-    return run_route(stream, GPUMAT_OP_MATMUL_PACK, &command);
+    const stream_command *command = ROUTE_COMMAND(
+        "pack", descriptor, array_operand(packed->memory, true), array_operand(b, false));
+    return run_route(stream, GPUMAT_OP_MATMUL_PACK, command);
 }
 
 static gpumat_status fill(gpumat_stream *stream, gpumat_packed *packed, const gpumat_array *matrix)
@@ -294,15 +289,10 @@ static gpumat_status gather(gpumat_stream *stream, const gpumat_packed *packed,
                                                         .index_elems = indices->stride[0],
                                                         .out_row_elems = rows->stride[0],
                                                         .out_column_elems = rows->stride[1]};
-    const command_operand operands[] = {array_operand(rows, true),
-                                        array_operand(packed->memory, false),
-                                        array_operand(indices, false), fault_operand()};
-    const stream_command command = {.name = "packed gather",
-                                    .operands = operands,
-                                    .operand_count = GPUMAT_LENGTH(operands),
-                                    .values = &descriptor,
-                                    .value_bytes = sizeof descriptor};
-    return run_route(stream, GPUMAT_OP_MATMUL_GATHER, &command);
+    const stream_command *command = ROUTE_COMMAND(
+        "packed gather", descriptor, array_operand(rows, true),
+        array_operand(packed->memory, false), array_operand(indices, false), fault_operand());
+    return run_route(stream, GPUMAT_OP_MATMUL_GATHER, command);
 }
 
 static gpumat_status check_gather(const gpumat_packed *packed, const gpumat_array *indices,

@@ -96,20 +96,14 @@ static gpumat_status submit(rope_job job)
         .positions_stride_elems = {job.positions.stride[0], job.positions.stride[1]},
         .length = numbers_layout(&job.sequences.length, 0),
         .counts = numbers_layout(&job.sequences.counts, 0)};
-    const command_operand operands[] = {
-        array_operand(&job.output, true),
-        array_operand(&job.input, false),
+    const stream_command *command = ROUTE_COMMAND(
+        operation, d, array_operand(&job.output, true), array_operand(&job.input, false),
         array_operand(d.frequencies_dtype ? &job.frequencies : &job.input, false),
         array_operand(d.positions_dtype ? &job.positions : &job.input, false),
         array_operand(d.length.dtype ? &job.sequences.length : &job.input, false),
-        array_operand(d.counts.dtype ? &job.sequences.counts : &job.input, false)};
-    const stream_command command = {.name = operation,
-                                    .operands = operands,
-                                    .operand_count = GPUMAT_LENGTH(operands),
-                                    .values = &d,
-                                    .value_bytes = sizeof d};
+        array_operand(d.counts.dtype ? &job.sequences.counts : &job.input, false));
     bool taken;
-    GPUMAT_TRY(route_try(job.arena.stream, GPUMAT_OP_ROPE, &command, &taken));
+    GPUMAT_TRY(route_try(job.arena.stream, GPUMAT_OP_ROPE, command, &taken));
     return taken ? GPUMAT_OK : launch(&job);
 }
 

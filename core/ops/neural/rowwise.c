@@ -25,16 +25,12 @@ static gpumat_status offer(const rowwise_job *job, bool *out_taken)
         .row_stride_elems = {job->output.stride[1], job->input.stride[1]},
         .scale = r->scale,
         .epsilon = r->epsilon};
-    const command_operand operands[] = {
-        array_operand(&job->output, true), array_operand(&job->input, false),
-        array_operand(r->weight ? &job->weight : &job->input, false),
-        array_operand(r->bias ? &job->bias : &job->input, false)};
-    const stream_command command = {.name = r->operation,
-                                    .operands = operands,
-                                    .operand_count = GPUMAT_LENGTH(operands),
-                                    .values = &descriptor,
-                                    .value_bytes = sizeof descriptor};
-    return route_try(job->arena.stream, r->op, &command, out_taken);
+    const stream_command *command =
+        ROUTE_COMMAND(r->operation, descriptor, array_operand(&job->output, true),
+                      array_operand(&job->input, false),
+                      array_operand(r->weight ? &job->weight : &job->input, false),
+                      array_operand(r->bias ? &job->bias : &job->input, false));
+    return route_try(job->arena.stream, r->op, command, out_taken);
 }
 
 /* Merges the leading axes of the output and the input alike. A causal matrix stays whole. */

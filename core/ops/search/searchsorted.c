@@ -1,7 +1,9 @@
 #include "array/operands.h"
 #include "elementwise/copy.h"
 #include "ops/search/sorted.h"
+#include "runtime/route.h"
 
+#include <gpumat/routes/selection.h>
 #include <gpumat/search.h>
 
 static gpumat_status check_shapes(const gpumat_array *sorted, const gpumat_array *values)
@@ -34,8 +36,21 @@ static gpumat_status search(workspace_arena *arena, const gpumat_array *given_so
     GPUMAT_TRY(
         stage_output(arena, given_indices, GPUMAT_I64, APART_FROM(&sorted, &values), &staged));
 
-    const int64_t rows = gpumat_array_count(&sorted) / gpumat_array_extent(&sorted, -1);
+    const int64_t length = gpumat_array_extent(&sorted, -1);
+    const int64_t rows = gpumat_array_count(&sorted) / length;
     const gpumat_key_coding coding = keys_coding(given_sorted->dtype, true);
+    const gpumat_search_descriptor descriptor = {
+        .size_bytes = sizeof descriptor,
+        .passes_equal = passes_equal,
+        .sorted = {rows, length, (int64_t)sorted.item_bytes, coding, 0},
+        .count = gpumat_array_count(&values) / rows};
+    const stream_command *command =
+        ROUTE_COMMAND(arena->operation, descriptor, array_operand(&staged.dense, true),
+                      array_operand(&sorted, false), array_operand(&values, false));
+    bool taken;
+    GPUMAT_TRY(route_try(arena->stream, GPUMAT_OP_SEARCH, command, &taken));
+    if (taken) return stage_finish(arena, &staged);
+
     const gpumat_array indices = as_rows(&staged.dense, rows);
     sorted = as_rows(&sorted, rows);
     values = as_rows(&values, rows);

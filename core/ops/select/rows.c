@@ -140,15 +140,11 @@ gpumat_status select_top(workspace_arena *arena, gpumat_ranked_rows rows, int64_
                          const gpumat_array *positions)
 {
     const gpumat_topk_descriptor descriptor = {sizeof descriptor, rows, k};
-    const command_operand operands[] = {array_operand(values, true), array_operand(positions, true),
-                                        array_operand(keys, false)};
-    const stream_command command = {.name = arena->operation,
-                                    .operands = operands,
-                                    .operand_count = GPUMAT_LENGTH(operands),
-                                    .values = &descriptor,
-                                    .value_bytes = sizeof descriptor};
+    const stream_command *command =
+        ROUTE_COMMAND(arena->operation, descriptor, array_operand(values, true),
+                      array_operand(positions, true), array_operand(keys, false));
     bool taken;
-    GPUMAT_TRY(route_try(arena->stream, GPUMAT_OP_TOPK, &command, &taken));
+    GPUMAT_TRY(route_try(arena->stream, GPUMAT_OP_TOPK, command, &taken));
     if (taken) return GPUMAT_OK;
 
     radix_select s;
@@ -164,15 +160,10 @@ gpumat_status select_neighbours(workspace_arena *arena, gpumat_ranked_rows rows,
                                 const gpumat_array *keys, const gpumat_array *neighbours)
 {
     const gpumat_neighbours_descriptor descriptor = {sizeof descriptor, rows, rank};
-    const command_operand operands[] = {array_operand(neighbours, true),
-                                        array_operand(keys, false)};
-    const stream_command command = {.name = arena->operation,
-                                    .operands = operands,
-                                    .operand_count = GPUMAT_LENGTH(operands),
-                                    .values = &descriptor,
-                                    .value_bytes = sizeof descriptor};
+    const stream_command *command = ROUTE_COMMAND(
+        arena->operation, descriptor, array_operand(neighbours, true), array_operand(keys, false));
     bool taken;
-    GPUMAT_TRY(route_try(arena->stream, GPUMAT_OP_NEIGHBOURS, &command, &taken));
+    GPUMAT_TRY(route_try(arena->stream, GPUMAT_OP_NEIGHBOURS, command, &taken));
     if (taken) return GPUMAT_OK;
 
     radix_select s;

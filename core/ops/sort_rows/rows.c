@@ -209,14 +209,10 @@ gpumat_status sort_rows(workspace_arena *arena, gpumat_op op, gpumat_key_coding 
         return op == GPUMAT_OP_SORT ? copy_view(arena->stream, arena->operation, keys, output)
                                     : clear_view(arena->stream, arena->operation, output);
 
-    const command_operand operands[] = {array_operand(output, true), array_operand(keys, false)};
-    const stream_command command = {.name = arena->operation,
-                                    .operands = operands,
-                                    .operand_count = GPUMAT_LENGTH(operands),
-                                    .values = &descriptor,
-                                    .value_bytes = sizeof descriptor};
+    const stream_command *command = ROUTE_COMMAND(
+        arena->operation, descriptor, array_operand(output, true), array_operand(keys, false));
     bool taken;
-    GPUMAT_TRY(route_try(arena->stream, op, &command, &taken));
+    GPUMAT_TRY(route_try(arena->stream, op, command, &taken));
     if (taken) return GPUMAT_OK;
     const sort_arrays arrays = {.keys = keys,
                                 .sorted_keys = op == GPUMAT_OP_SORT ? output : NULL,

@@ -64,7 +64,8 @@ typedef enum gpumat_op {
     GPUMAT_OP_BINCOUNT = 68,
     GPUMAT_OP_BLOCK_MATMUL = 69,
     GPUMAT_OP_ROPE = 70,
-    GPUMAT_OP_ATTENTION_APPEND = 71
+    GPUMAT_OP_ATTENTION_APPEND = 71,
+    GPUMAT_OP_SEARCH = 72
 } gpumat_op;
 
 /* One run of a route. Nothing that this points to lasts beyond the call. */

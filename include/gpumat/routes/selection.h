@@ -38,6 +38,15 @@ typedef struct gpumat_neighbours_descriptor {
     int64_t rank; /* of the lower */
 } gpumat_neighbours_descriptor;
 
+/* GPUMAT_OP_SEARCH: for each value, how many keys of its row have a lower code. The operands are
+ * those counts as int64_t, the keys, which are in order and whose flip is 0, and the values. */
+typedef struct gpumat_search_descriptor {
+    uint32_t size_bytes;
+    bool passes_equal; /* keys with the same code count too */
+    gpumat_ranked_rows sorted;
+    int64_t count; /* of each row's values; positive */
+} gpumat_search_descriptor;
+
 /* GPUMAT_OP_NONZERO and _MASKED_SELECT. The operands are the output; an int64_t, for how many flags
  * are set; the flags, of which there is at least one, and which are bytes that are set if not zero;
  * and to select, an item for each flag. For each of the first `capacity` that are set, the output

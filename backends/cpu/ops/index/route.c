@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { CHUNK_BYTES = 64 << 10, WIDE_ITEM_BYTES = 64 };
+enum { CHUNK_BYTES = 64 << 10, WIDE_ITEM_BYTES = 64, FEW_INDICES = 16, BAND_ROWS = 256 };
 
 typedef struct index_job {
     cpu_indexing indexing;
@@ -53,6 +53,55 @@ CPU_INLINED void copy_items(cpu_points points, bool gathers)
             COPY(16, bytes - 16);
         else
             COPY(bytes, 0);
+    }
+}
+
+/* Where short rows all have the same indices, each index moves a whole column of a band of them. */
+typedef struct band {
+    const cpu_indexing *indexing;
+    cpu_move_kernel *move;
+    int64_t rows;
+} band;
+
+CPU_INLINED void copy_column(void *context, char *item, char *value, int64_t number)
+{
+    (void)number;
+    const band *b = context;
+    const gpumat_index_descriptor *work = &b->indexing->work;
+    const cpu_strides table = {0, work->table.outer_bytes}, values = {0, work->values.outer_bytes};
+    if (b->indexing->gathers)
+        b->move(value, values, item, table, 1, b->rows);
+    else
+        b->move(item, table, value, values, 1, b->rows);
+}
+
+static bool goes_by_columns(const cpu_indexing *indexing)
+{
+    const gpumat_index_descriptor *work = &indexing->work;
+    if (work->inner > 1 || work->indices.outer_bytes != 0 || work->length > FEW_INDICES ||
+        work->outer < FEW_INDICES || work->item_bytes > 16 ||
+        __builtin_popcountll((uint64_t)work->item_bytes) != 1)
+        return false;
+    for (int64_t i = 0; i < work->length; i++) {
+        const int64_t index =
+            cpu_index_at(indexing->indices + i * work->indices.along_bytes, work->index_dtype);
+        if (index < -work->table_length || index >= work->table_length) return false;
+    }
+    return true;
+}
+
+static void copy_columns(void *context, int64_t begin, int64_t end, uint32_t worker)
+{
+    (void)worker;
+    const index_job *job = context;
+    const gpumat_index_descriptor *work = &job->indexing.work;
+    band b = {&job->indexing,
+              cpu_moves(job->device->simd)->move[__builtin_ctzll((uint64_t)work->item_bytes)], 0};
+    for (; begin < end; begin += b.rows) {
+        b.rows = cpu_min(BAND_ROWS, end - begin);
+        const cpu_points first_row = {&job->indexing, begin * work->length,
+                                      (begin + 1) * work->length, 0, work->table_length};
+        cpu_points_visit(first_row, copy_column, &b);
     }
 }
 
@@ -160,7 +209,9 @@ static void share_points(void *context)
     const bool moving_dominates =
         work->item_bytes >= WIDE_ITEM_BYTES ||
         work->table_length * work->inner * work->item_bytes > job->device->level2_bytes;
-    if (job->op == GPUMAT_OP_GATHER)
+    if (job->op != GPUMAT_OP_SCATTER_ADD && goes_by_columns(&job->indexing))
+        cpu_parallel_for(threads, work->outer, 8 * (int64_t)BAND_ROWS, copy_columns, context);
+    else if (job->op == GPUMAT_OP_GATHER)
         cpu_parallel_for(threads, points, chunk, run_some_points, context);
     else if (work->outer >= threads || work->table_length < 2 || !moving_dominates)
         cpu_parallel_for(threads, points, cpu_round_up(chunk, plane), run_some_points, context);

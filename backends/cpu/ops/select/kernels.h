@@ -8,8 +8,9 @@
 #include <gpumat/routes/selection.h>
 
 enum {
-    CPU_SELECT_SHORT = 64,      /* so few are quickest ranked by comparing every pair */
-    CPU_SELECT_BLOCK = 1024,    /* the most keys that are coded at a time */
+    CPU_SELECT_SHORT = 64,   /* so few are quickest ranked by comparing every pair */
+    CPU_SELECT_BLOCK = 1024, /* the most keys that are coded at a time */
+    CPU_SEARCHES_AT_ONCE = 128,
     CPU_SELECT_SLACK_BYTES = 64 /* that may be read past the end of any codes */
 };
 
@@ -38,6 +39,7 @@ typedef struct cpu_collector {
 
 typedef struct cpu_select_kernels {
     int64_t code_bytes;
+    void (*encode)(void *codes, const void *keys, int64_t count, const gpumat_ranked_rows *of);
     /* Codes keys that are drawn from all through a row. */
     void (*sample)(void *codes, int64_t count, const void *row, const gpumat_ranked_rows *of);
     /* Copies out the codes within the bracket, unless those are all one. `kept` has room for all.
@@ -59,9 +61,18 @@ typedef struct cpu_select_kernels {
      * that is not quick, as where many are equal. */
     bool (*order_few)(int64_t *positions, int64_t k, const void *keys, int64_t count,
                       const gpumat_ranked_rows *of);
+    /* Takes up to CPU_SEARCHES_AT_ONCE values, for one row. */
+    void (*search)(int64_t *indices, const void *sorted, const void *values, int64_t count,
+                   const gpumat_ranked_rows *of, bool passes_equal);
 } cpu_select_kernels;
 
 CPU_DECLARE_KERNELS(cpu_select_kernels, cpu_select_32)
 CPU_DECLARE_KERNELS(cpu_select_kernels, cpu_select_64)
+
+static inline const cpu_select_kernels *cpu_select_kernels_for(cpu_simd simd,
+                                                               const gpumat_ranked_rows *of)
+{
+    return of->key_bytes == 8 ? cpu_select_64(simd) : cpu_select_32(simd);
+}
 
 #endif

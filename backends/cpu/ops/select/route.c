@@ -1,15 +1,17 @@
 /* Top-k, and a quantile's neighbours. Threads take a row each, or share the few that there are. */
 #include "arithmetic.h"
 #include "ops/select/row.h"
+#include "ops/sort/kernels.h"
 #include "pool.h"
 #include "registry.h"
 #include "stream.h"
 
-enum { CHUNK_KEYS = 1 << 14, SHORTEST_SHARED_ROW = 1 << 16 };
+enum { CHUNK_KEYS = 1 << 14, SHORTEST_SHARED_ROW = 1 << 16, LONGEST_SORTED_ROW = 128 };
 
 typedef struct select_job {
     gpumat_ranked_rows of;
     const cpu_select_kernels *kernels;
+    const cpu_sort_kernels *sorting;
     uint32_t workers, threads_per_row; /* one of which is 1 */
     int64_t scratch_bytes;             /* for each worker */
     const char *keys;
@@ -36,21 +38,51 @@ static void select_rows(void *context, int64_t begin, int64_t end, uint32_t work
     }
 }
 
+static uint64_t code_at(const select_job *job, const void *codes, int64_t at)
+{
+    return job->kernels->code_bytes == 4 ? ((const uint32_t *)codes)[at]
+                                         : ((const uint64_t *)codes)[at];
+}
+
+/* A row that fits the registers is sorted sooner than selected from. */
+static void sort_for_neighbours(void *context, int64_t begin, int64_t end, uint32_t worker)
+{
+    (void)worker;
+    const select_job *job = context;
+    const int64_t length = job->of.length, upper = cpu_min(job->rank + 1, length - 1);
+    gpumat_ranked_rows as_items = job->of;
+    as_items.flip = UINT64_C(1) << (8 * job->kernels->code_bytes - 1);
+    for (int64_t rows; begin < end; begin += rows) {
+        uint64_t codes[CPU_SELECT_BLOCK];
+        rows = cpu_min(CPU_SELECT_BLOCK / length, end - begin);
+        job->kernels->encode(codes, job->keys + begin * length * job->of.key_bytes, rows * length,
+                             &as_items);
+        job->sorting->sort_rows((char *)codes, rows, length,
+                                &(gpumat_key_coding){.mask = UINT64_MAX});
+        for (int64_t row = 0, at = 0; row < rows; row++, at += length)
+            job->neighbours[begin + row] = (gpumat_neighbours){
+                code_at(job, codes, at + job->rank), code_at(job, codes, at + upper),
+                code_at(job, codes, at + length - 1)};
+    }
+}
+
 static void run_job(void *context)
 {
     const select_job *job = context;
+    const bool sorts = job->neighbours && job->of.length <= LONGEST_SORTED_ROW;
     cpu_parallel_for(job->workers, job->of.rows, cpu_divide_up(CHUNK_KEYS, job->of.length),
-                     select_rows, context);
+                     sorts ? sort_for_neighbours : select_rows, context);
 }
 
 static select_job plan_job(const cpu_device *device, const gpumat_ranked_rows *of)
 {
     const uint32_t threads = cpu_threads_for(device->threads, (double)(of->rows * of->length) / 4);
     const bool shares_rows = of->rows < threads && of->length >= SHORTEST_SHARED_ROW;
-    const cpu_select_kernels *kernels =
-        of->key_bytes == 8 ? cpu_select_64(device->simd) : cpu_select_32(device->simd);
+    const cpu_select_kernels *kernels = cpu_select_kernels_for(device->simd, of);
     return (select_job){.of = *of,
                         .kernels = kernels,
+                        .sorting = of->key_bytes == 8 ? cpu_sort_64(device->simd)
+                                                      : cpu_sort_32(device->simd),
                         .workers = shares_rows ? 1 : (uint32_t)cpu_min(threads, of->rows),
                         .threads_per_row = shares_rows ? threads : 1,
                         .scratch_bytes = cpu_row_scratch_bytes(kernels, of->length)};

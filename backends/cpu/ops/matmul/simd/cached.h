@@ -14,8 +14,9 @@ enum {
 typedef struct tile_form {
     int rows, vectors;
     bool is_ragged;
-    int parts; /* 2 if complex: each part of a row of a then has a row of sums */
-    int ways;  /* that terms are dealt out */
+    int parts;    /* 2 if complex: each part of a row of a then has a row of sums */
+    int ways;     /* that terms are dealt out */
+    bool is_lone; /* it has one column, which is loaded as a number */
 } tile_form;
 
 SPECIALISED void add_term_of(vector (*sums)[PANEL_VECTORS], const char *a, int64_t a_pitch,
@@ -24,8 +25,10 @@ SPECIALISED void add_term_of(vector (*sums)[PANEL_VECTORS], const char *a, int64
     vector across[PANEL_VECTORS];
     UNROLLED
     for (int64_t i = 0; i < form.vectors; i++)
-        across[i] = form.is_ragged && i == form.vectors - 1 ? load_first(b + i * VECTOR_BYTES, last)
-                                                            : load(b + i * VECTOR_BYTES);
+        across[i] = form.is_lone ? broadcast(b)
+                    : form.is_ragged && i == form.vectors - 1
+                        ? load_first(b + i * VECTOR_BYTES, last)
+                        : load(b + i * VECTOR_BYTES);
     UNROLLED
     for (int64_t row = 0; row < form.rows * form.parts; row++) {
         const vector down =
@@ -78,7 +81,7 @@ SPECIALISED void multiply_tile(const cpu_product *p, int64_t row, int64_t panel,
 SPECIALISED void multiply_strip(const cpu_product *p, const strip *at, int rows)
 {
     for (int64_t panel = at->panel; panel < at->end_panel; panel++)
-        multiply_tile(p, at->row, panel, (tile_form){rows, PANEL_VECTORS, false, 1, 1});
+        multiply_tile(p, at->row, panel, (tile_form){rows, PANEL_VECTORS, false, 1, 1, false});
 }
 
 DEFINE_KERNELS(cached_strip, multiply_strip(p, at, ROWS))
@@ -115,14 +118,17 @@ static void multiply_strips(const cpu_product *p, int64_t row, int64_t end_row, 
 /* Does whole tiles from `row` on, and returns the row after them. */
 typedef int64_t column_kernel(const cpu_product *p, int64_t row, int64_t end_row, int64_t panel);
 
-#define DEFINE_COLUMN(name, rows, vectors, parts, ways)                                            \
+#define DEFINE_FORM(name, rows, ...)                                                               \
     static int64_t name##_##rows(const cpu_product *p, int64_t row, int64_t end_row,               \
                                  int64_t panel)                                                    \
     {                                                                                              \
         for (; row + (rows) <= end_row; row += (rows))                                             \
-            multiply_tile(p, row, panel, (tile_form){rows, vectors, true, parts, ways});           \
+            multiply_tile(p, row, panel, (tile_form){rows, __VA_ARGS__});                          \
         return row;                                                                                \
     }
+
+#define DEFINE_COLUMN(name, rows, vectors, parts, ways)                                            \
+    DEFINE_FORM(name, rows, vectors, true, parts, ways, false)
 
 /* The tallest tile, and then those of 4, 2 and 1 rows for what it leaves. */
 #define DEFINE_COLUMNS(name, tallest, complex_tallest, vectors)                                    \
@@ -153,6 +159,7 @@ DEFINE_COLUMN(long_real, 3, 1, 1, 2)
 DEFINE_COLUMN(long_real, 4, 1, 1, 2)
 DEFINE_COLUMN(long_complex, 1, 1, 2, 4)
 DEFINE_COLUMN(long_complex, 2, 1, 2, 2)
+DEFINE_FORM(lone, 1, 1, true, 1, 8, true)
 static column_kernel *const long_sums[2][LONG_SUMS] = {
     {long_real_1, long_real_2, long_real_3, long_real_4}, {long_complex_1, long_complex_2}};
 
@@ -180,6 +187,8 @@ static inline void multiply_tiles(const cpu_product *p)
 {
     if (p->columns >= PANEL_COLUMNS)
         multiply_bands(p);
+    else if (p->depth >= LONG_DEPTH && p->columns == 1 && p->rows == 1)
+        lone_1(p, 0, 1, 0);
     else if (p->depth >= LONG_DEPTH && p->columns <= LANES && p->rows > 0 &&
              p->rows << p->is_complex <= LONG_SUMS)
         long_sums[p->is_complex][p->rows - 1](p, 0, p->rows, 0);

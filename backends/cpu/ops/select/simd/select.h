@@ -1,4 +1,5 @@
 /* The selection kernels for codes of CODE_BITS bits. */
+#include "copy/gather.h"
 #include "ops/select/simd/codes.h"
 
 #if CODE_BITS == 32
@@ -16,6 +17,11 @@ SPECIALISED int64_t draw(int64_t length, int64_t parts, int64_t k)
     const uint64_t fraction =
         (uint64_t)(length + k) * (uint64_t)(k + 1) * 0x9e3779b97f4a7c15U >> 48;
     return k * (int64_t)part + (int64_t)(fraction * part >> 16);
+}
+
+static void encode_keys(void *codes, const void *keys, int64_t count, const gpumat_ranked_rows *of)
+{
+    encode(codes, keys, count, of);
 }
 
 static void sample(void *codes, int64_t count, const void *row, const gpumat_ranked_rows *of)
@@ -46,6 +52,13 @@ static cpu_sifted sift(void *kept, const void *keys, int64_t count, const gpumat
         if (!keeps_all && low != high) keep(next, codes, length, low, high);
     }
     return sum;
+}
+
+/* Lists where in a block the codes are at most the bound, and counts them. It may work in place. */
+SPECIALISED int64_t find_places(code *places, const code *codes, int64_t count, code bound)
+{
+    for (code i = 0; i < (code)count; i++) places[i] = codes[i] <= bound ? i : LAST_CODE;
+    return keep(places, places, count, 0, CPU_SELECT_BLOCK);
 }
 
 static void sort_short(code *sorted, const code *codes, int64_t count)
@@ -117,24 +130,38 @@ static void find_least(void *least, const void *keys, int64_t count, const gpuma
     }
 }
 
+/* For a block in which only some of the ties are wanted. */
+static void collect_singly(cpu_collector *c, const code *codes, int64_t count, int64_t first)
+{
+    for (int64_t k = 0; k < count && c->next < c->end; k++) {
+        const bool ties = codes[k] == c->bound;
+        *c->next = first + k;
+        c->next += (codes[k] < c->bound) | (ties & (c->ties_left > 0));
+        c->ties_left -= ties;
+    }
+}
+
 static void collect(cpu_collector *collector, const void *keys, int64_t count,
                     const gpumat_ranked_rows *of, int64_t first)
 {
-    const code bound = (code)collector->bound;
-    int64_t ties_left = collector->ties_left, *next = collector->next, *const end = collector->end;
+    cpu_collector c = *collector;
+    const code bound = (code)c.bound;
     code codes[CPU_SELECT_BLOCK];
-    for (int64_t done = 0; done < count && next < end; done += CPU_SELECT_BLOCK) {
+    for (int64_t done = 0; done < count && c.next < c.end; done += CPU_SELECT_BLOCK) {
         const int64_t length = cpu_min(CPU_SELECT_BLOCK, count - done);
         encode(codes, (const char *)keys + done * of->key_bytes, length, of);
-        for (int64_t k = 0; k < length && next < end; k++) {
-            const bool ties = codes[k] == bound;
-            *next = first + done + k;
-            next += (codes[k] < bound) | (ties & (ties_left > 0));
-            ties_left -= ties;
+        const int64_t ties = c.ties_left > 0 ? tally_few(codes, length, bound, bound).within : 0;
+        if (ties > c.ties_left && ties > 0) {
+            collect_singly(&c, codes, length, first + done);
+            continue;
         }
+        if (ties == 0 && bound == 0) continue;
+        const int64_t kept = find_places(codes, codes, length, bound - (ties == 0));
+        for (int64_t k = 0; k < kept; k++) c.next[k] = first + done + (int64_t)codes[k];
+        c.next += kept;
+        c.ties_left -= ties;
     }
-    collector->ties_left = ties_left;
-    collector->next = next;
+    *collector = c;
 }
 
 static void order(uint8_t *positions, const void *keys, int64_t count, const gpumat_ranked_rows *of)
@@ -150,9 +177,9 @@ static void order(uint8_t *positions, const void *keys, int64_t count, const gpu
 static bool order_few(int64_t *positions, int64_t k, const void *keys, int64_t count,
                       const gpumat_ranked_rows *of)
 {
-    enum { FEWEST_STRIPES = 16, MOST = GPUMAT_TOPK_MOST_SORTED };
+    enum { FEWEST_STRIPES = 16, MOST = 2 * CPU_SELECT_SHORT };
     const int64_t stripes = cpu_round_up(2 * k, FEWEST_STRIPES);
-    if (2 * stripes > count || stripes > MOST) return false;
+    if (2 * stripes > count || stripes > CPU_SELECT_SHORT) return false;
     code codes[CPU_SELECT_BLOCK], places[CPU_SELECT_BLOCK], few[MOST + LANES], ranks[MOST];
     encode(codes, keys, count, of);
     int64_t first = 0;
@@ -168,9 +195,8 @@ static bool order_few(int64_t *positions, int64_t k, const void *keys, int64_t c
     code bound = 0;
     for (int64_t i = 0; i < stripes; i++) bound |= ranks[i] == (code)(k - 1) ? few[i] : 0;
 
-    for (code i = 0; i < (code)count; i++) places[i] = codes[i] <= bound ? i : LAST_CODE;
-    const int64_t kept = keep(places, places, count, 0, CPU_SELECT_BLOCK);
-    if (kept > cpu_min(2 * stripes, MOST)) return false;
+    const int64_t kept = find_places(places, codes, count, bound);
+    if (kept > 2 * stripes) return false;
     *(vector *)(few + kept) = (vector){0};
     for (int64_t i = 0; i < kept; i++) few[i] = codes[places[i]];
     find_ranks(ranks, few, kept);
@@ -179,8 +205,26 @@ static bool order_few(int64_t *positions, int64_t k, const void *keys, int64_t c
     return true;
 }
 
+/* The searches take each step together, so that their loads wait for memory at the same time. */
+static void search(int64_t *restrict indices, const void *sorted, const void *values, int64_t count,
+                   const gpumat_ranked_rows *of, bool passes_equal)
+{
+    code wanted[CPU_SEARCHES_AT_ONCE], keys[CPU_SEARCHES_AT_ONCE], met[CPU_SEARCHES_AT_ONCE];
+    encode(wanted, values, count, of);
+    memset(indices, 0, (size_t)count * sizeof *indices);
+    for (int64_t left = of->length, step; left > 0; left -= step) {
+        step = left - left / 2;
+        cpu_gather_items((char *)keys, (const char *)sorted + (step - 1) * of->key_bytes, indices,
+                         count, of->key_bytes);
+        encode(met, keys, count, of);
+        for (int64_t k = 0; k < count; k++)
+            indices[k] += (met[k] < wanted[k]) | (passes_equal & (met[k] == wanted[k])) ? step : 0;
+    }
+}
+
 const cpu_select_kernels SELECT_KERNELS = {
     .code_bytes = sizeof(code),
+    .encode = encode_keys,
     .sample = sample,
     .sift = sift,
     .select = select_rank,
@@ -188,4 +232,5 @@ const cpu_select_kernels SELECT_KERNELS = {
     .collect = collect,
     .order = order,
     .order_few = order_few,
+    .search = search,
 };
