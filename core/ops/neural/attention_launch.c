@@ -121,7 +121,10 @@ static bool suits_flash(const launcher *l)
     const gpumat_attention_descriptor *d = l->d;
     const bool idles =
         8 * l->cache_heads * divide_up(l->rows, 64) < l->compute_units && l->reach >= LONG_CACHE;
-    return d->output.dtype != GPUMAT_F64 && l->rows > FEW_ROWS && !idles &&
+    /* On a CPU it is under twice as fast, and PoCL takes five seconds to compile it. */
+    const double terms = (double)(l->cache_heads * l->rows) * (double)l->reach * (double)d->size;
+    const bool repays = !job->output.runtime->target.is_cpu || terms >= 0x1p29;
+    return d->output.dtype != GPUMAT_F64 && l->rows > FEW_ROWS && !idles && repays &&
            job->output.runtime->target.max_shared_bytes >= FLASH_SHARED_BYTES &&
            max_i64(max_i64(l->rows, d->capacity), max_i64(d->size, d->heads)) < MOST_ELEMS &&
            d->value_size < MOST_ELEMS && fabs(d->scale) > 0x1p-60 && fabs(d->scale) < 0x1p60 &&

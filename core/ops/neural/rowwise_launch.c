@@ -24,7 +24,7 @@ static instance instance_for(const rowwise_job *job)
         return (instance){INSTANCE("BITS=64 WIDE=0 LANES=256"), 8, HELD / 2, false};
     if (!neural_has_aligned_rows(&job->output) || !neural_has_aligned_rows(&job->input) ||
         !neural_has_aligned_rows(&job->weight) || !neural_has_aligned_rows(&job->bias))
-        return (instance){INSTANCE("BITS=32 WIDE=0 LANES=256"), 8, HELD, false};
+        return (instance){INSTANCE("BITS=32 WIDE=0 LANES=512"), 9, HELD / 2, false};
     if (columns > 256 * HELD && columns <= 512 * HELD)
         return (instance){INSTANCE("BITS=32 WIDE=1 LANES=512"), 9, HELD, true};
     return (instance){INSTANCE("BITS=32 WIDE=1 LANES=256"), 8, HELD, true};
