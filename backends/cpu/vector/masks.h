@@ -60,9 +60,24 @@ GM_VECTOR gm_vfN gm_vm_at_most_fN(gm_vfN x, gm_vfN limit)
 #endif
 }
 
+//@ gm_vm_at_least_fN
+/* Keeps a NaN in x. */
+GM_VECTOR gm_vfN gm_vm_at_least_fN(gm_vfN x, gm_vfN limit)
+{
+#if defined(GM_VM_AVX)
+    __asm__("vmax" GM_VM_AS_fN " %1, %2, %0" : "=v"(x) : "v"(x), "v"(limit));
+    return x;
+#elif defined(GM_VM_SSE)
+    __asm__("max" GM_VM_AS_fN " %1, %0" : "+x"(limit) : "x"(x));
+    return limit;
+#else
+    return gm_vm_select_fN(x < limit, limit, x);
+#endif
+}
+
 //@ gm_vm_clamp_fN
 /* Keeps a NaN in x. */
 GM_VECTOR gm_vfN gm_vm_clamp_fN(gm_vfN x, gm_vm_realN low, gm_vm_realN high)
 {
-    return -gm_vm_at_most_fN(-gm_vm_at_most_fN(x, GM_VM_OF_fN(high)), GM_VM_OF_fN(-low));
+    return gm_vm_at_least_fN(gm_vm_at_most_fN(x, GM_VM_OF_fN(high)), GM_VM_OF_fN(low));
 }

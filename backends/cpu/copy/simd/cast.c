@@ -76,47 +76,82 @@ DEFINE_CAST(f64_to_odd, double, float, odd_from_f64(x))
                  : x < 0              ? (lowest)                                                   \
                                       : 0))
 
-/* For limits that the float holds exactly, so that it can be clamped before it is narrowed. In one
- * loop, compilers would put the conversion under the comparisons. */
-#define DEFINE_CLAMPING(name, tag, From, To, lowest, highest)                                      \
-    static void name(void *out, const void *a, const void *b, int64_t count)                       \
-    {                                                                                              \
-        (void)b;                                                                                   \
-        _Alignas(VECTOR_BYTES) From clamped[STRETCH];                                              \
-        for (int64_t at = 0; at < count; at += STRETCH) {                                          \
-            const int64_t length = cpu_min(STRETCH, count - at);                                   \
-            clamp_##tag(clamped, (const From *)a + at, length, lowest, highest);                   \
-            for (int64_t i = 0; i < length; i++) ((To *)out)[at + i] = (To)(int32_t)clamped[i];    \
-        }                                                                                          \
-    }
-
 enum { STRETCH = 256 };
 
-/* A NaN becomes 0. The output has room for whole vectors. */
-#define DEFINE_CLAMP(tag, From)                                                                    \
-    SPECIALISED void clamp_##tag(From out[], const From *in, int64_t count, From lowest,           \
-                                 From highest)                                                     \
+/* For limits that the float holds exactly, so that it can be clamped before it is narrowed. Whole
+ * vectors go to i32, and a NaN becomes 0. */
+#define DEFINE_CLAMPING(name, tag, From, To, lowest, highest)                                      \
+    DEFINE_SATURATION(name##_singly, From, To, lowest, highest)                                    \
+    static void name(void *out, const void *a, const void *b, int64_t count)                       \
     {                                                                                              \
         enum { LANES = VECTOR_BYTES / sizeof(From) };                                              \
-        for (int64_t at = 0; at < count; at += LANES) {                                            \
-            gm_v##tag x = (gm_v##tag)load_up_to((const char *)(in + at),                           \
-                                                (count - at) * (int64_t)sizeof *in, sizeof *in);   \
-            x = gm_vm_only_##tag(x >= -INFINITY, gm_vm_clamp_##tag(x, lowest, highest));           \
-            memcpy(out + at, &x, sizeof x);                                                        \
+        typedef int32_t wholes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));     \
+        const From *in = a;                                                                        \
+        To *to = out;                                                                              \
+        for (int64_t length; count >= LANES; count -= length, in += length, to += length) {        \
+            length = cpu_min(STRETCH, count & -(int64_t)LANES);                                    \
+            int32_t room[STRETCH], *made = sizeof(To) == 4 ? (int32_t *)to : room;                 \
+            _Pragma("GCC unroll 4") for (int64_t at = 0; at < length; at += LANES)                 \
+            {                                                                                      \
+                gm_v##tag x;                                                                       \
+                memcpy(&x, in + at, sizeof x);                                                     \
+                x = gm_vm_only_##tag(x >= -INFINITY, gm_vm_clamp_##tag(x, lowest, highest));       \
+                *(wholes *)(made + at) = __builtin_convertvector(x, wholes);                       \
+            }                                                                                      \
+            for (int64_t i = 0; sizeof(To) < 4 && i < length; i++) to[i] = (To)room[i];            \
         }                                                                                          \
+        name##_singly(to, in, b, count);                                                           \
     }
-DEFINE_CLAMP(f32, float)
-DEFINE_CLAMP(f64, double)
+
+/* Before AVX-512, x86 converts no vector to 64-bit integers. But a whole number under 2^51 lies in
+ * the low bits of its sum with 1.5 * 2^52. */
+#if defined(__AVX2__) && !defined(__AVX512F__)
+SPECIALISED gm_vf64 load_f64(const double *from)
+{
+    return (gm_vf64)load_up_to((const char *)from, VECTOR_BYTES, sizeof *from);
+}
+
+SPECIALISED gm_vf64 load_f32(const float *from)
+{
+    gm_vf64 wide;
+    UNROLLED
+    for (int lane = 0; lane < VECTOR_BYTES / 8; lane++) wide[lane] = from[lane];
+    return wide;
+}
+
+#define DEFINE_WIDE(name, tag, From, To, lowest, highest)                                          \
+    DEFINE_SATURATION(name##_singly, From, To, lowest, highest)                                    \
+    static void name(void *out, const void *a, const void *b, int64_t count)                       \
+    {                                                                                              \
+        enum { LANES = VECTOR_BYTES / 8 };                                                         \
+        const double least = (lowest) < 0 ? -0x1p51 : -1;                                          \
+        const gm_vf64 shifter = 0x1.8p52 + (gm_vf64){0};                                           \
+        const From *in = a;                                                                        \
+        To *to = out;                                                                              \
+        for (; count >= LANES; count -= LANES, in += LANES, to += LANES) {                         \
+            const gm_vf64 x = load_##tag(in);                                                      \
+            if (!gm_vm_all_f64((x > least) & (x < 0x1p51))) {                                      \
+                name##_singly(to, in, b, LANES);                                                   \
+                continue;                                                                          \
+            }                                                                                      \
+            const gm_vi64 whole = (gm_vi64)(gm_vtrunc_f64(x) + shifter) - (gm_vi64)shifter;        \
+            memcpy(to, &whole, sizeof whole);                                                      \
+        }                                                                                          \
+        name##_singly(to, in, b, count);                                                           \
+    }
+#else
+#define DEFINE_WIDE(name, tag, ...) DEFINE_SATURATION(name, __VA_ARGS__)
+#endif
 
 #define DEFINE_FROM_FLOAT(tag, From)                                                               \
     DEFINE_TO_FLOATS(tag, From)                                                                    \
     DEFINE_CLAMPING(tag##_to_i8, tag, From, int8_t, INT8_MIN, INT8_MAX)                            \
     DEFINE_CLAMPING(tag##_to_i16, tag, From, int16_t, INT16_MIN, INT16_MAX)                        \
-    DEFINE_SATURATION(tag##_to_i64, From, int64_t, INT64_MIN, INT64_MAX)                           \
+    DEFINE_WIDE(tag##_to_i64, tag, From, int64_t, INT64_MIN, INT64_MAX)                            \
     DEFINE_CLAMPING(tag##_to_u8, tag, From, uint8_t, 0, UINT8_MAX)                                 \
     DEFINE_CLAMPING(tag##_to_u16, tag, From, uint16_t, 0, UINT16_MAX)                              \
     DEFINE_SATURATION(tag##_to_u32, From, uint32_t, 0, UINT32_MAX)                                 \
-    DEFINE_SATURATION(tag##_to_u64, From, uint64_t, 0, UINT64_MAX)
+    DEFINE_WIDE(tag##_to_u64, tag, From, uint64_t, 0, UINT64_MAX)
 
 DEFINE_FROM_INTEGER(i8, int8_t)
 DEFINE_FROM_INTEGER(i16, int16_t)
@@ -129,18 +164,20 @@ DEFINE_FROM_INTEGER(u64, uint64_t)
 DEFINE_FROM_FLOAT(f32, float)
 DEFINE_FROM_FLOAT(f64, double)
 DEFINE_CLAMPING(f64_to_i32, f64, double, int32_t, INT32_MIN, INT32_MAX)
+DEFINE_SATURATION(f32_to_i32_singly, float, int32_t, INT32_MIN, INT32_MAX)
 
 /* The last f32 that is in range is 127 short of its end. */
 static void f32_to_i32(void *out, const void *a, const void *b, int64_t count)
 {
-    (void)b;
-    for (int64_t at = 0; at < 4 * count; at += VECTOR_BYTES) {
-        const gm_vf32 x = (gm_vf32)load_up_to((const char *)a + at, 4 * count - at, 4);
+    int64_t at = 0;
+    for (; at + VECTOR_BYTES <= 4 * count; at += VECTOR_BYTES) {
+        const gm_vf32 x = (gm_vf32)load_up_to((const char *)a + at, VECTOR_BYTES, 4);
         const gm_vf32 clamped =
             gm_vm_only_f32(x >= -INFINITY, gm_vm_clamp_f32(x, -0x1p31F, 0x1p31F - 128));
         const gm_vi32 whole = __builtin_convertvector(clamped, gm_vi32) | ((x >= 0x1p31F) & 127);
-        store_up_to((char *)out + at, 4 * count - at, (gm_vu64)whole);
+        memcpy((char *)out + at, &whole, sizeof whole);
     }
+    f32_to_i32_singly((char *)out + at, (const char *)a + at, b, count - at / 4);
 }
 
 /* `sign` is the letter of the kernels for signed targets. The 16-bit floats' entries give f32; an

@@ -3,7 +3,11 @@
 #include "copy/kernels.h"
 #include "simd/transpose.h"
 
-enum { LINE_BYTES = 64, FEW = 8 /* columns that are not worth a loop of their own */ };
+enum {
+    LINE_BYTES = 64,
+    FEW = 8,               /* columns that are not worth a loop of their own */
+    LONG_FILL_BYTES = 4096 /* libc knows how to write so many without reading them first */
+};
 
 /* Two matrices of one shape. */
 typedef struct matrices {
@@ -182,7 +186,9 @@ SPECIALISED void fill_pieces(char *out, const char *value, int64_t bytes, int64_
 
 SPECIALISED void fill(char *out, const char *value, int64_t count, int64_t size)
 {
-    if (count * size >= VECTOR_BYTES)
+    if (size == 1 && count >= LONG_FILL_BYTES)
+        memset(out, *value, (size_t)count);
+    else if (count * size >= VECTOR_BYTES)
         fill_pieces(out, value, count * size, VECTOR_BYTES, size);
     else if (count * size >= SQUARE_BYTES)
         fill_pieces(out, value, count * size, SQUARE_BYTES, size);

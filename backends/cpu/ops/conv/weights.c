@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum {
-    FEWEST_CHANNELS = 8, /* into or out of a group, or of a depthwise layer */
+    FEWEST_CHANNELS = 8, /* of a depthwise layer, or into a group with few outputs */
     TURNED_TERMS = 64
 };
 
@@ -148,7 +148,10 @@ static gpumat_status plan_pack(const cpu_device *device, gpumat_op op, const voi
         return gpumat_error_set(error, GPUMAT_UNSUPPORTED,
                                 "the layer has a type or option that is newer than this plugin");
     const cpu_conv_layout layout = cpu_conv_layout_of(device, &d->layer);
-    if (d->layer.group_inputs < FEWEST_CHANNELS && layout.group_outputs < FEWEST_CHANNELS)
+    const bool fills_lanes =
+        layout.is_depthwise ? d->layer.groups >= FEWEST_CHANNELS
+                            : layout.group_outputs > cpu_max(layout.matmul->vector_columns / 3, 2);
+    if (!fills_lanes && d->layer.group_inputs < FEWEST_CHANNELS)
         return gpumat_error_set(error, GPUMAT_UNSUPPORTED, "the groups are too narrow for panels");
     if (layout.is_depthwise && layout.terms > CPU_CONV_CHAIN_TERMS)
         return gpumat_error_set(error, GPUMAT_UNSUPPORTED, "the window is too long for plain sums");

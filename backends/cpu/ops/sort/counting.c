@@ -1,16 +1,28 @@
 #include "ops/sort/counting.h"
 
+#include "arithmetic.h"
+#include "thread.h"
+
 #include <string.h>
 
-enum { KEYS_PER_CODE = 2, WRITTEN_AT_ONCE = 16 };
+enum { BYTE_CODES = 256, SHORTEST_TWO_PASSES = 1 << 13, KEYS_PER_CODE = 2, WRITTEN_AT_ONCE = 16 };
 
-/* An argsort writes to as many places at once as there are codes, so it takes only bytes. */
+static bool has_bytes(const gpumat_sort_descriptor *work)
+{
+    return work->coding.mask <= UINT8_MAX;
+}
+
+/* An argsort writes to as many places at once as there are codes, so it takes a byte at a time. */
 int64_t cpu_counting_bytes(const gpumat_sort_descriptor *work, bool gives_indices)
 {
-    if (work->coding.mask > (gives_indices ? UINT8_MAX : UINT16_MAX)) return 0;
+    if (work->coding.mask > UINT16_MAX || work->coding.infinity != 0) return 0;
+    const int64_t length = work->length, count_bytes = sizeof(uint32_t);
+    if (gives_indices && !has_bytes(work))
+        return length >= SHORTEST_TWO_PASSES && length <= 1 << 24
+                   ? cpu_round_up((2 * BYTE_CODES + length) * count_bytes, CPU_LINE_BYTES)
+                   : 0;
     const int64_t codes = (int64_t)work->coding.mask + 1;
-    const bool suits = work->length >= KEYS_PER_CODE * codes && work->length <= UINT32_MAX;
-    return suits ? codes * (int64_t)sizeof(uint32_t) : 0;
+    return length >= KEYS_PER_CODE * codes && length <= UINT32_MAX ? codes * count_bytes : 0;
 }
 
 static uint32_t key_of(gpumat_key_coding coding, uint64_t code)
@@ -47,14 +59,47 @@ void cpu_counting_sort(const gpumat_sort_descriptor *work, uint32_t *sorted, con
     }
 }
 
+/* Turns the counts of a byte's values into where each starts. An integer's sign is in `flip`. */
+static void find_starts(uint32_t *counts, uint64_t flip)
+{
+    for (uint32_t code = 0, end = 0; code < BYTE_CODES; code++) {
+        uint32_t *count = &counts[code ^ flip];
+        end += *count;
+        *count = end - *count;
+    }
+}
+
+/* Between the passes, a word holds a key's index above its high byte. */
+static void argsort_in_two_passes(const gpumat_sort_descriptor *work, int64_t *indices,
+                                  const uint32_t *keys, uint32_t *counts)
+{
+    const uint32_t length = (uint32_t)work->length;
+    uint32_t *low = counts, *high = low + BYTE_CODES, *words = high + BYTE_CODES;
+    memset(counts, 0, sizeof *counts * 2 * BYTE_CODES);
+    for (uint32_t i = 0; i < length; i++) {
+        const uint32_t key = keys[i];
+        low[key & UINT8_MAX]++, high[key >> 8]++;
+    }
+    find_starts(low, 0);
+    find_starts(high, work->coding.sign >> 8);
+    for (uint32_t i = 0; i < length; i++) {
+        const uint32_t key = keys[i];
+        words[low[key & UINT8_MAX]++] = i << 8 | key >> 8;
+    }
+    for (uint32_t i = 0; i < length; i++) {
+        const uint32_t word = words[i];
+        indices[high[word & UINT8_MAX]++] = word >> 8;
+    }
+}
+
 void cpu_counting_argsort(const gpumat_sort_descriptor *work, int64_t *indices,
                           const uint32_t *keys, uint32_t *counts)
 {
-    count_keys(work, keys, counts);
-    for (uint32_t code = 0, first = 0; code <= work->coding.mask; code++) {
-        uint32_t *count = &counts[key_of(work->coding, code)];
-        first += *count;
-        *count = first - *count;
+    if (!has_bytes(work)) {
+        argsort_in_two_passes(work, indices, keys, counts);
+        return;
     }
+    count_keys(work, keys, counts);
+    find_starts(counts, work->coding.sign);
     for (int64_t i = 0, length = work->length; i < length; i++) indices[counts[keys[i]]++] = i;
 }

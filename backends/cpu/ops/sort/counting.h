@@ -4,7 +4,7 @@
 
 #include <gpumat/routes/sort.h>
 
-/* The size of the counts that such a sort needs; 0 if the rows do not suit one. */
+/* The size of the memory that such a sort needs; 0 if the rows do not suit one. */
 int64_t cpu_counting_bytes(const gpumat_sort_descriptor *work, bool gives_indices);
 
 void cpu_counting_sort(const gpumat_sort_descriptor *work, uint32_t *sorted, const uint32_t *keys,

@@ -108,7 +108,10 @@ SPECIALISED void rows_by(char *out, const cpu_block *x, const cpu_block *y, reci
                        VECTOR_BYTES, VECTOR_BYTES};
         vector result = reduce_row(from, vectors, r);
         if (rest_bytes > 0) {
-            from.bytes = rest_bytes;
+            /* AVX2 has no masked load of narrow items, so those run on into the next rows. */
+            const bool runs_on = ITEM_BYTES < 4 && x->pitch_bytes == x->columns * ITEM_BYTES &&
+                                 (x->rows - 1 - row) * x->pitch_bytes >= VECTOR_BYTES;
+            from.bytes = runs_on ? VECTOR_BYTES : rest_bytes;
             vector last = term_at(from, vectors, r);
             last = choose(exists, last, neutral(last, r.join));
             result = vectors == 0 ? last : joined(result, last, r.join);

@@ -72,17 +72,34 @@ SPECIALISED mask real_lanes(void)
     return lanes;
 }
 
+/* Gives each lane one part of its number: 0 or 1, or with `swaps` the other part than its own. */
+SPECIALISED vector pick_parts(vector z, int which, bool swaps)
+{
+    mask sources = {0};
+    UNROLLED
+    for (int lane = 0; lane < 2 * LANES; lane++)
+        sources[lane] = swaps ? lane ^ 1 : lane / 2 * 2 + which;
+#if defined(__clang__)
+    vector picked = z;
+    UNROLLED
+    for (int lane = 0; lane < 2 * LANES; lane++) picked[lane] = z[sources[lane]];
+    return picked;
+#else
+    return __builtin_shuffle(z, sources);
+#endif
+}
+
 SPECIALISED vector swap_parts(vector z)
 {
-    return neighbours(z, sizeof(part));
+    return pick_parts(z, 0, true);
 }
 
 /* Each lane computes only what it keeps, so that no other raises a flag. */
 SPECIALISED vector multiply(vector a, vector b)
 {
-    const vector reals = choose(real_lanes(), a, swap_parts(a));
-    const vector imaginaries = choose(real_lanes(), -swap_parts(a), a);
-    return reals * b + imaginaries * swap_parts(b);
+    const mask signs = real_lanes() & (mask)(-(vector){0});
+    const vector imaginaries = (vector)((mask)pick_parts(a, 1, false) ^ signs);
+    return pick_parts(a, 0, false) * b + imaginaries * swap_parts(b);
 }
 
 SPECIALISED vector square(vector z)

@@ -1,6 +1,6 @@
 /* Single passes over codes of CODE_BITS bits. */
 #include "ops/select/kernels.h"
-#include "simd/build.h"
+#include "simd/compress.h"
 
 #if CODE_BITS == 32
 typedef uint32_t code;
@@ -105,6 +105,13 @@ static int64_t keep(code *kept, const code *codes, int64_t count, code low, code
         _mm512_storeu_si512(kept + kept_count, _mm512_maskz_compress_epi64(within, (__m512i)some));
 #endif
         kept_count += __builtin_popcount(within);
+    }
+#elif defined(__AVX2__) && VECTOR_BYTES == 32
+    for (; at + LANES <= count; at += LANES) {
+        const vector some = *(const vector *)(codes + at);
+        const uint32_t outside = (uint32_t)_mm256_movemask_ps((__m256)(some - low > high - low));
+        *(vector *)(kept + kept_count) = (vector)put_last((__m256i)some, outside);
+        kept_count += LANES - __builtin_popcount(outside) / (CODE_BITS / 32);
     }
 #endif
 #pragma GCC unroll 4

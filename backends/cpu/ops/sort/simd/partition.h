@@ -1,4 +1,5 @@
 /* Partitioning in place, a vector at a time; see sort.h. */
+#include "simd/compress.h"
 
 /* The free room between the low items and the high ones. */
 typedef struct gap {
@@ -7,31 +8,17 @@ typedef struct gap {
 
 #if (defined(__AVX2__) && VECTOR_BYTES == 32) ||                                                   \
     (defined(__AVX512F__) && VECTOR_BYTES == 64 && REAL_BITS == 64)
-/* For each mask of the high ones among eight lanes, the order that puts them last, in nibbles. */
-#define HIGH_BELOW(mask, j) __builtin_popcount((mask) % (1U << (j)))
-#define NIBBLE(mask, j)                                                                            \
-    ((uint32_t)(j) << 4 * ((mask) >> (j)&1 ? 8 - HIGH_BELOW(mask, 8) + HIGH_BELOW(mask, j)         \
-                                           : (j)-HIGH_BELOW(mask, j)))
-#define ORDER(mask)                                                                                \
-    (NIBBLE(mask, 1) | NIBBLE(mask, 2) | NIBBLE(mask, 3) | NIBBLE(mask, 4) | NIBBLE(mask, 5) |     \
-     NIBBLE(mask, 6) | NIBBLE(mask, 7))
-#define ORDERS_4(n) ORDER(n), ORDER((n) + 1), ORDER((n) + 2), ORDER((n) + 3)
-#define ORDERS_16(n) ORDERS_4(n), ORDERS_4((n) + 4), ORDERS_4((n) + 8), ORDERS_4((n) + 12)
-#define ORDERS_64(n) ORDERS_16(n), ORDERS_16((n) + 16), ORDERS_16((n) + 32), ORDERS_16((n) + 48)
-static const uint32_t orders[] = {ORDERS_64(0U), ORDERS_64(64U), ORDERS_64(128U), ORDERS_64(192U)};
-
 /* Writes at both ends of the gap, which must have room for one vector exactly, or for two. */
 SPECIALISED void part_vector(gap *room, items v, item pivot)
 {
 #if VECTOR_BYTES == 64
     const uint32_t high = _mm512_cmpgt_epi64_mask((__m512i)v, _mm512_set1_epi64(pivot));
     const gm_vu64 places =
-        (gm_vu64)(orders[high] + (gm_vu32){0}) >> 4 * (codes)lane_numbers_from(0);
+        (gm_vu64)(lane_orders[high] + (gm_vu32){0}) >> 4 * (codes)lane_numbers_from(0);
     v = (items)_mm512_permutexvar_epi64((__m512i)places, (__m512i)v);
 #else
     const uint32_t high = (uint32_t)_mm256_movemask_ps((__m256)(v > pivot));
-    const gm_vu32 places = orders[high] >> (gm_vu32){0, 4, 8, 12, 16, 20, 24, 28};
-    v = (items)_mm256_permutevar8x32_epi32((__m256i)v, (__m256i)places);
+    v = (items)put_last((__m256i)v, high);
 #endif
     const int64_t high_count = __builtin_popcountll(high) >> (LANES == 4);
     store_items(room->begin, v);
