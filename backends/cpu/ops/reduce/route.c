@@ -292,7 +292,8 @@ void cpu_reduce(const cpu_reduce_job *job)
                      cpu_divide_up(tasks, 2 * TASKS_PER_THREAD * r.plan.threads), run_pieces, &r);
     for (r.reach = 1; r.reach < r.pieces; r.reach *= 2) {
         const int64_t joins = r.plan.bands * cpu_divide_up(r.pieces - r.reach, 2 * r.reach);
-        cpu_parallel_for(cpu_threads_for(r.plan.threads, (double)(joins * r.slot_bytes) / 16),
+        const double byte_ns = r.plan.method->finds_index ? 0.5 : 1.0 / 16;
+        cpu_parallel_for(cpu_threads_for(r.plan.threads, (double)(joins * r.slot_bytes) * byte_ns),
                          joins, 1, join_pairs, &r);
     }
     cpu_swap_range_flags(callers_flags);
