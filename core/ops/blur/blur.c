@@ -121,6 +121,18 @@ static bool fits_f32(const gpumat_array *array)
     return array->item_bytes < 4 || array->dtype == GPUMAT_F32;
 }
 
+/* The box is square, so either axis can be the rows. Those had better be contiguous, unless they
+ * are so short that a transposing copy costs less than working along them. */
+static bool is_better_transposed(const gpumat_array *images)
+{
+    enum { SHORT_ROW = 8, LONG_ROW = 64 };
+    const int64_t *extent = images->shape.extent + images->shape.rank - 2;
+    const int64_t *stride = images->stride + images->shape.rank - 2;
+    if (min_i64(extent[0], extent[1]) < SHORT_ROW && max_i64(extent[0], extent[1]) >= LONG_ROW)
+        return extent[0] > extent[1];
+    return stride[0] == 1 && stride[1] != 1;
+}
+
 gpumat_status gpumat_blur(gpumat_stream *stream, const gpumat_array *source, int64_t radius,
                           gpumat_array *target)
 {
@@ -133,13 +145,11 @@ gpumat_status gpumat_blur(gpumat_stream *stream, const gpumat_array *source, int
     GPUMAT_TRY(runtime_check_dtype(target->runtime, job.dtype, "blur"));
     if (gpumat_array_count(target) == 0) return GPUMAT_OK;
 
-    /* The box is square, so column-major images can be taken as row-major ones. */
-    const int32_t row_axis = target->shape.rank - 2;
-    if (target->stride[row_axis] == 1 && target->stride[row_axis + 1] != 1) {
+    if (is_better_transposed(target)) {
         job.source = transposed(*source);
         job.target = transposed(*target);
     }
-    const int64_t *extent = job.target.shape.extent + row_axis;
+    const int64_t *extent = job.target.shape.extent + target->shape.rank - 2;
     job.box = (blur_box){.row_radius = min_i64(radius, extent[0] - 1),
                          .column_radius = min_i64(radius, extent[1] - 1),
                          .rounds = !gpumat_dtype_is_inexact(target->dtype)};

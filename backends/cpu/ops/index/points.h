@@ -82,6 +82,7 @@ CPU_INLINED void cpu_grid_visit(const cpu_points *points, const cpu_point_grid *
     cpu_offsets_advance(&row, grid->corner);
     for (int64_t rows = grid->rows; rows > 0; rows--, cpu_offsets_advance(&row, down)) {
         cpu_point_offsets at = row;
+#pragma GCC unroll 2
         for (int64_t left = columns; left > 0; left--, cpu_offsets_advance(&at, across)) {
             int64_t position = cpu_index_at((const char *)at.indices, dtype);
             if (__builtin_expect((uint64_t)position - first >= width, 0)) {

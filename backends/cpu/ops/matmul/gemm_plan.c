@@ -256,7 +256,8 @@ static void plan_direct(cpu_gemm *gemm, bool b_is_small, block_limits limits)
     gemm->step_depth = CPU_GEMM_EDGE_BYTES / (panel * kernels->real_bytes);
     if (!b_is_small && gemm->n > 4 * panel) { /* read along its rows, a few at once */
         gemm->step_depth = gemm->is_complex ? COMPLEX_DEPTH : CPU_SHALLOW_DEPTH;
-        if (!gemm->is_complex) gemm->ahead_bytes = gemm->step_depth * gemm->b.strides.row_bytes;
+        if (!gemm->is_complex && gemm->k > gemm->step_depth)
+            gemm->ahead_bytes = gemm->step_depth * gemm->b.strides.row_bytes;
     } else if ((b_is_small || gemm->n <= panel) && gemm->b.item_bytes == kernels->real_bytes) {
         gemm->step_depth = even_block(gemm->k, limits.depth, 16);
     }
