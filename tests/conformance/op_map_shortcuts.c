@@ -96,6 +96,9 @@ TEST_EACH(integers, GPUMAT_U64 - GPUMAT_I8 + 1)
 static const char *const real_formulas[][2] = {{"sign(x)", "x > 0 ? 1 : x < 0 ? -1 : abs(x * one)"},
                                                {"abs(x)", "abs(x * one)"},
                                                {"-x", "-(x * one)"},
+                                               {"x - y", "x * one - y"},
+                                               {"x * y", "x * one * y"},
+                                               {"x / y", "x * one / y"},
                                                {"y + x * y", "y + x * y * one"},
                                                {"clamp(x, y, 0.5)", "min(max(x, y) * one, 0.5)"},
                                                {"x ** (one + 1)", "x * x"}};

@@ -76,7 +76,7 @@ static void become(cpu_instruction *made, int op, uint8_t input_count, const uin
 static bool absorb_input(cpu_instruction *made, const cpu_instruction *all, int side)
 {
     const cpu_instruction *inner = &all[made->inputs[side]];
-    if (inner->is_uniform || inner->dtype != made->dtype) return false;
+    if (inner->is_uniform || inner->dtype != made->dtype || made->dtype == GPUMAT_F16) return false;
     const uint32_t a = inner->inputs[0], b = inner->inputs[1], other = made->inputs[1 - side];
     const bool negates = inner->op == GPUMAT_MAP_SUBTRACT &&
                          gpumat_dtype_is_integral(made->dtype) && is_constant(&all[a], 0);

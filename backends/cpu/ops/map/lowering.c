@@ -232,6 +232,23 @@ static value lower_operation(lowering *l, uint32_t number)
 }
 
 /* An operation that is only to be wrapped to the type of its inputs is done again, in that type. */
+/* Whether a step's inputs are widened from the 16-bit float that its result is narrowed to, and one
+ * kernel does it all. Gives those inputs. */
+static bool works_on_halves(const lowering *l, const gpumat_map_step *step, gpumat_dtype dtype,
+                            uint32_t out_inputs[2])
+{
+    if (is_exact(dtype) || dtype_bytes(dtype) != 2 || step->dtype != GPUMAT_F32 ||
+        !cpu_map_floats(l->simd)->by_op[step->op][dtype])
+        return false;
+    for (uint32_t i = 0; i < step->input_count; i++) {
+        const gpumat_map_step *widening = &l->steps[step->inputs[i]];
+        if (widening->op != GPUMAT_MAP_CAST || l->steps[widening->inputs[0]].dtype != dtype)
+            return false;
+        out_inputs[i] = widening->inputs[0];
+    }
+    return true;
+}
+
 static value lower_cast(lowering *l, const gpumat_map_step *step)
 {
     const gpumat_map_step *source = &l->steps[step->inputs[0]];
@@ -242,12 +259,9 @@ static value lower_cast(lowering *l, const gpumat_map_step *step)
         source->op >= GPUMAT_MAP_ADD && all_fit(l, source->inputs, 2, dtype) &&
         kernel_for(l, source->op, source->inputs, dtype))
         return compute(l, source->op, source->inputs, 2, dtype);
-    if ((source->op == GPUMAT_MAP_ABS || source->op == GPUMAT_MAP_NEGATE) && !is_exact(dtype)) {
-        const gpumat_map_step *widening = &l->steps[source->inputs[0]];
-        if (widening->op == GPUMAT_MAP_CAST && l->steps[widening->inputs[0]].dtype == dtype &&
-            dtype_bytes(dtype) == 2)
-            return compute(l, source->op, widening->inputs, 1, dtype);
-    }
+    uint32_t halves[2];
+    if (works_on_halves(l, source, dtype, halves))
+        return compute(l, source->op, halves, source->input_count, dtype);
     return (value){.id = emit_cast(l, given->id, given->held, dtype),
                    .held = (uint8_t)dtype,
                    .is_known = given->is_known && fits(given, dtype),

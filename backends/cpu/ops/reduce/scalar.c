@@ -2,6 +2,7 @@
 
 #include "common/item.h"
 #include "simd/build.h"
+#include "thread.h"
 
 #include <math.h>
 
@@ -185,6 +186,8 @@ void cpu_reduce_finish(char *results, int64_t count, const gpumat_fold_method *m
 
 /* ---- Scanning ---- */
 
+enum { SCAN_AHEAD_BYTES = 2048 };
+
 SPECIALISED void scan_as(char *out, const char *in, int64_t count, const char *carry,
                          gpumat_join join, gpumat_dtype dtype)
 {
@@ -192,7 +195,17 @@ SPECIALISED void scan_as(char *out, const char *in, int64_t count, const char *c
     number running = load(in, dtype);
     if (carry) running = joined(load(carry, dtype), running, join, dtype);
     store(out, running, dtype);
-    for (int64_t at = bytes; at < count * bytes; at += bytes) {
+    int64_t at = bytes;
+    /* A line takes so many instructions that the processor would have few misses in flight. */
+    for (; at + CPU_LINE_BYTES <= count * bytes; at += CPU_LINE_BYTES) {
+        cpu_prefetch((uintptr_t)in + (uintptr_t)(at + SCAN_AHEAD_BYTES), 1);
+        cpu_prefetch((uintptr_t)out + (uintptr_t)(at + SCAN_AHEAD_BYTES), 1);
+        for (int64_t byte = at; byte < at + CPU_LINE_BYTES; byte += bytes) {
+            running = joined(running, load(in + byte, dtype), join, dtype);
+            store(out + byte, running, dtype);
+        }
+    }
+    for (; at < count * bytes; at += bytes) {
         running = joined(running, load(in + at, dtype), join, dtype);
         store(out + at, running, dtype);
     }

@@ -26,6 +26,32 @@ DEFINE_CALLS(max, maximum, x[i], y[i])
 DEFINE(fabs_half, uint16_t, x[i] & 0x7fff)
 DEFINE(negate_half, uint16_t, x[i] ^ 0x8000)
 
+/* One operation on f16, where the set converts a vector in an instruction. */
+#if defined(__AVX512F__) && VECTOR_BYTES == 64
+#define WIDENED(from) _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)(from) + i))
+#define NARROW(value)                                                                              \
+    _mm256_storeu_si256((__m256i *)out + i, _mm512_maskz_cvtps_ph(0xffff, value, 0))
+#elif defined(__F16C__) && VECTOR_BYTES == 32
+#define WIDENED(from) _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(from) + i))
+#define NARROW(value) _mm_storeu_si128((__m128i *)out + i, _mm256_cvtps_ph(value, 0))
+#endif
+#if defined(NARROW)
+#define DEFINE_ON_F16(name, operator)                                                              \
+    KERNEL(name##_f16)                                                                             \
+    {                                                                                              \
+        (void)c;                                                                                   \
+        for (int64_t i = 0; i < count / (VECTOR_BYTES / 4); i++)                                   \
+            NARROW(WIDENED(a) operator WIDENED(b));                                                \
+    }
+DEFINE_ON_F16(add, +)
+DEFINE_ON_F16(subtract, -)
+DEFINE_ON_F16(multiply, *)
+DEFINE_ON_F16(divide, /)
+#define AND_F16(name) FLOATS(name), [GPUMAT_F16] = name##_f16
+#else
+#define AND_F16 FLOATS
+#endif
+
 /* In two loops, each of which is short enough for the processor to overlap several turns. */
 #define DEFINE_POW(tag, T)                                                                         \
     KERNEL(pow_##tag)                                                                              \
@@ -78,10 +104,10 @@ const cpu_map_kernels SIMD(cpu_map_floats) = {{
     [GPUMAT_MAP_UNEQUAL] = {FLOATS(unequal)},
     [GPUMAT_MAP_LESS] = {FLOATS(less)},
     [GPUMAT_MAP_AT_MOST] = {FLOATS(at_most)},
-    [GPUMAT_MAP_ADD] = {FLOATS(add)},
-    [GPUMAT_MAP_SUBTRACT] = {FLOATS(subtract)},
-    [GPUMAT_MAP_MULTIPLY] = {FLOATS(multiply)},
-    [GPUMAT_MAP_DIVIDE] = {FLOATS(divide)},
+    [GPUMAT_MAP_ADD] = {AND_F16(add)},
+    [GPUMAT_MAP_SUBTRACT] = {AND_F16(subtract)},
+    [GPUMAT_MAP_MULTIPLY] = {AND_F16(multiply)},
+    [GPUMAT_MAP_DIVIDE] = {AND_F16(divide)},
     [GPUMAT_MAP_MIN] = {FLOATS(min)},
     [GPUMAT_MAP_MAX] = {FLOATS(max)},
     [GPUMAT_MAP_NEGATE] = {FLOATS(negate), HALVES(negate)},
