@@ -48,7 +48,8 @@ TEST(the_first_of_a_tie_wins_in_a_large_row)
     float *values = test_alloc(COUNT, sizeof *values);
     for (size_t i = 0; i < 2 * LENGTH(places); i++) {
         const int64_t at = places[i / 2];
-        for (int64_t k = 0; k < COUNT; k++) values[k] = k < at ? 1 : k > at && i % 2 ? 3 : 2;
+        for (int64_t k = 0; k < COUNT; k++)
+            values[k] = k < at ? 1.0F : k > at && i % 2 ? 3.0F : 2.0F;
         if (i % 2) values[at] = values[COUNT - 1] = NAN;
         ck_assert(reduced(GPUMAT_ARGMAX, GPUMAT_F32, values, COUNT, GPUMAT_I64) == at);
     }

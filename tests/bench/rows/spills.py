@@ -48,8 +48,9 @@ def usage_of(instance: str, architecture: str, build: Path) -> list[Usage]:
     with tempfile.TemporaryDirectory() as folder:
         listing, pack = Path(folder, "one.list"), Path(folder, "pack")
         listing.write_text(instance + "\n")
-        command = [(build / "bin" / "gpumat").resolve(), "compile", listing, "-I.", "-o", pack]
-        subprocess.run([*command, "--target", TARGETS[architecture]], cwd=CORE, check=True)
+        command = [str((build / "bin" / "gpumat").resolve()), "compile", str(listing), "-I."]
+        command += ["-o", str(pack), "--target", TARGETS[architecture]]
+        subprocess.run(command, cwd=CORE, check=True)
         code = pack.read_bytes()
     return list(amd_usage(code) if "gfx" in architecture else nvidia_usage(code, architecture))
 

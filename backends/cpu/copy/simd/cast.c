@@ -87,7 +87,7 @@ enum { STRETCH = 256 };
         enum { LANES = VECTOR_BYTES / sizeof(From) };                                              \
         typedef int32_t wholes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));     \
         const From *in = a;                                                                        \
-        To *to = out;                                                                              \
+        __auto_type to = (To *)out;                                                                \
         for (int64_t length; count >= LANES; count -= length, in += length, to += length) {        \
             length = cpu_min(STRETCH, count & -(int64_t)LANES);                                    \
             int32_t room[STRETCH], *made = sizeof(To) == 4 ? (int32_t *)to : room;                 \
@@ -127,7 +127,7 @@ SPECIALISED gm_vf64 load_f32(const float *from)
         const double least = (lowest) < 0 ? -0x1p51 : -1;                                          \
         const gm_vf64 shifter = 0x1.8p52 + (gm_vf64){0};                                           \
         const From *in = a;                                                                        \
-        To *to = out;                                                                              \
+        __auto_type to = (To *)out;                                                                \
         for (; count >= LANES; count -= LANES, in += LANES, to += LANES) {                         \
             const gm_vf64 x = load_##tag(in);                                                      \
             if (!gm_vm_all_f64((x > least) & (x < 0x1p51))) {                                      \

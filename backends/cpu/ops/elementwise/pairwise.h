@@ -18,6 +18,6 @@ typedef struct cpu_pairwise {
 bool cpu_pairwise_describe(const cpu_loop *loop, gpumat_map_op op, gpumat_dtype dtype, uint32_t a,
                            uint32_t b, cpu_pairwise *out_job);
 
-void cpu_pairwise_run(void *job);
+void cpu_pairwise_run(void *given);
 
 #endif

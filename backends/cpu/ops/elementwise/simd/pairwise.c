@@ -1,6 +1,8 @@
 #include "ops/elementwise/kernels.h"
 #include "simd/build.h"
 
+#define ITEMS(row, at) (*(const items *)((row) + (at)))
+
 /* A row that repeats one element is read from a vector of it. The last vector of a row overlaps
  * the one before, so it is made first, in case the output is an input. */
 #define DEFINE(name, T, operator)                                                                  \
@@ -17,11 +19,9 @@
             items repeated[2];                                                                     \
             if (!a_mask) repeated[0] = *(const T *)x - (items){0}, x = (char *)&repeated[0];       \
             if (!b_mask) repeated[1] = *(const T *)y - (items){0}, y = (char *)&repeated[1];       \
-            const items end = *(const items *)(x + (last & a_mask)) operator*(const items *)(      \
-                y + (last & b_mask));                                                              \
+            const items end = ITEMS(x, last & a_mask) operator ITEMS(y, last &b_mask);             \
             for (int64_t at = 0; at < last; at += VECTOR_BYTES)                                    \
-                *(items *)(to + at) = *(const items *)(x + (at & a_mask)) operator*(               \
-                    const items *)(y + (at & b_mask));                                             \
+                *(items *)(to + at) = ITEMS(x, at & a_mask) operator ITEMS(y, at &b_mask);         \
             *(items *)(to + last) = end;                                                           \
         }                                                                                          \
     }
@@ -29,7 +29,6 @@
 #define DEFINE_RING(tag, T)                                                                        \
     DEFINE(add_##tag, T, +) DEFINE(subtract_##tag, T, -) DEFINE(multiply_##tag, T, *)
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and operators */
 DEFINE_RING(8, uint8_t)
 DEFINE_RING(16, uint16_t)
 DEFINE_RING(32, uint32_t)
@@ -38,7 +37,6 @@ DEFINE_RING(f32, float)
 DEFINE_RING(f64, double)
 DEFINE(divide_f32, float, /)
 DEFINE(divide_f64, double, /)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define OF_WIDTH(name, bits) [GPUMAT_I##bits] = name##_##bits, [GPUMAT_U##bits] = name##_##bits
 #define FLOATS(name) [GPUMAT_F32] = name##_f32, [GPUMAT_F64] = name##_f64
