@@ -11,6 +11,16 @@ class Layout(c.Structure):
     _fields_ = [("dtype", c.c_int), ("shape", g.Shape), ("strides_elems", c.c_int64 * 8)]
 
 
+class Spec(c.Structure):
+    _fields_ = [
+        ("size_bytes", c.c_uint32),
+        ("notation", c.c_char_p),
+        ("operands", c.POINTER(Layout)),
+        ("operand_count", c.c_size_t),
+        ("result", Layout),
+    ]
+
+
 def pick(letters: str, most: int, replace: bool) -> str:
     count = min(int(rng.integers(most + 1)), len(letters))
     return "".join(rng.choice(list(letters), count, replace)) if count else ""
@@ -43,7 +53,8 @@ def random_problem() -> tuple[str, list[list[int]]]:
 def run_planned(notation: bytes, operands: list[g.Array], result: g.Array) -> None:
     *given, wanted = (g.value(Layout, "array_layout", a) for a in (*operands, result))
     layouts = (Layout * len(given))(*given)
-    plan = g.make("einsum_plan", g.runtime, notation, layouts, len(given), c.byref(wanted))
+    spec = Spec(c.sizeof(Spec), notation, layouts, len(given), wanted)
+    plan = g.make("einsum_plan", g.runtime, c.byref(spec))
     g.call("einsum_run", g.stream, plan, g.args(*operands), result)
     g.value(None, "plan_destroy", plan)
 

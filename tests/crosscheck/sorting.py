@@ -39,6 +39,23 @@ def check_sorts(keys: g.Host, axis: int) -> None:
     same(indices.download(), order, strict=True)
 
 
+def check_sums(got: g.Host, table: g.Host, places: Any, values: g.Host) -> None:
+    """A short sum has the bits of add.at's. A long one rounds only in its first additions."""
+
+    def added(start: g.Host, terms: Any) -> g.Host:
+        np.add.at(start, places, terms)
+        return start
+
+    plain_adds = 16 if table.itemsize == 2 else 250
+    counts = added(np.zeros(table.shape, int), 1)
+    is_long = (counts > plain_adds) & (table.dtype.kind in "fc")
+    same(got[~is_long], added(table.copy(), values)[~is_long], strict=True)
+    if is_long.any():
+        errors = abs(got - added(table.astype(np.clongdouble), values))
+        sizes = added(abs(table).astype("f8"), abs(values))
+        assert (errors <= plain_adds / 2 * np.finfo(table.dtype).eps * sizes)[is_long].all()
+
+
 def check_indexing(table: g.Host, axis: int, suffix: str) -> None:
     length = table.shape[axis]
     if suffix:
@@ -57,13 +74,17 @@ def check_indexing(table: g.Host, axis: int, suffix: str) -> None:
     same(gathered.download(), values, strict=True)
 
     values = g.random_view(rng, values.shape, values.dtype)
-    assigned, added = table.copy(), table.copy()
-    assigned[(*where[:axis], indices.copy(), *where[axis + 1 :])] = values.copy()
-    np.add.at(added, (*where[:axis], indices.copy(), *where[axis + 1 :]), values.copy())
-    for name, expected in ("scatter", assigned), ("scatter_add", added):
+    places = (*where[:axis], indices.copy(), *where[axis + 1 :])
+
+    def scattered(name: str) -> g.Host:
         target = g.upload(table)
         g.call(name + suffix, g.stream, g.upload(values), axis, g.upload(indices), target)
-        same(target.download(), expected, strict=True)
+        return target.download()
+
+    assigned = table.copy()
+    assigned[places] = values.copy()
+    same(scattered("scatter"), assigned, strict=True)
+    check_sums(scattered("scatter_add"), table, places, values.copy())
 
 
 def check_concatenate(first: g.Host, axis: int) -> None:

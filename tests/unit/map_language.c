@@ -45,6 +45,9 @@ TEST(result_types)
                  {"x < y", GPUMAT_F32, GPUMAT_F64, GPUMAT_BOOL},
                  {"x * 1j", GPUMAT_F32, GPUMAT_F32, GPUMAT_COMPLEX64},
                  {"abs(x)", GPUMAT_COMPLEX64, GPUMAT_I8, GPUMAT_F32},
+                 {"x / y", GPUMAT_F16, GPUMAT_COMPLEX64, GPUMAT_COMPLEX64},
+                 {"sqrt(x)", GPUMAT_COMPLEX64, GPUMAT_I8, GPUMAT_COMPLEX64},
+                 {"x ** y", GPUMAT_COMPLEX64, GPUMAT_COMPLEX64, GPUMAT_COMPLEX64},
                  {"x ? y : 0", GPUMAT_F64, GPUMAT_I8, GPUMAT_I8},
                  {"index(0)", GPUMAT_I8, GPUMAT_I8, GPUMAT_I64},
                  {"t = f32(x); t * t", GPUMAT_F64, GPUMAT_I8, GPUMAT_F32}};

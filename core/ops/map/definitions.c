@@ -16,6 +16,7 @@ enum {
 #define UNARY_MATH(NAME, name) {#name, 1, FLOATS, STEP(NAME)},
 #define BINARY_MATH(NAME, name) {#name, 2, FLOATS, STEP(NAME)},
 
+/* A choice between two plain literals is an f64, so one is written as an f32, which yields. */
 #define BOOST "1152921504606846976.0" /* 2^60, which makes any subnormal number normal */
 #define OVER_ROOT_OF_BOOST "9.31322574615478515625e-10"
 #define HYPERBOLIC "s = sinh(_gentle(x)); c = cosh(_gentle(x)); again = abs(x) > 80 ? c + c : 1;"
@@ -39,7 +40,7 @@ const map_definition map_definitions[] = {
     /* Smith's method: dividing through by the larger part keeps squares from overflowing. A common
      * factor of 2^60 or 1/4 first takes both numbers away from the ends of the range. */
     {"/", 2, COMPLEX, IS("a, b, c, d -> wide = abs(c) >= abs(d);"
-                         "f = abs(a) + abs(b) + abs(c) + abs(d) < 1e18 ? " BOOST " : 0.25;"
+                         "f = abs(a) + abs(b) + abs(c) + abs(d) < 1e18 ? " BOOST " : 0.25f;"
                          "large = (wide ? c : d) * f; small = (wide ? d : c) * f;"
                          "p = (wide ? a : b) * f; q = (wide ? b : a) * f;"
                          "r = large == 0 ? large : small / large; s = large + small * r;"
@@ -126,9 +127,9 @@ const map_definition map_definitions[] = {
     {"conj", 1, COMPLEX, IS("x, y -> complex(x, -y)")},
     {"angle", 1, FLOATS, IS("x -> atan2(0, x)")},
     {"angle", 1, COMPLEX, IS("x, y -> atan2(y, x)")},
-    {"sqrt", 1, COMPLEX, IS("x, y -> is_small = abs(x) + abs(y) < 1; f = is_small ? " BOOST " : 0.25;"
+    {"sqrt", 1, COMPLEX, IS("x, y -> is_small = abs(x) + abs(y) < 1; f = is_small ? " BOOST " : 0.25f;"
                             "root = sqrt(0.5 * (abs(x * f) + hypot(x * f, y * f)));"
-                            "t = isinf(y) ? inf : root * (is_small ? " OVER_ROOT_OF_BOOST " : 2.0);"
+                            "t = isinf(y) ? inf : root * (is_small ? " OVER_ROOT_OF_BOOST " : 2.0f);"
                             "u = t == 0 || isinf(y) ? t : abs(y) / (t + t);"
                             "complex(x < 0 ? u : t, copysign(x < 0 ? t : u, y))")},
     /* An exponential that could overflow is applied in two halves. */
