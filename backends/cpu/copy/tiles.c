@@ -358,7 +358,7 @@ static bool slide(cpu_tile_cursor *cursor)
         else
             cursor->runs[i] += bytes;
         if (bytes > 0) cursor->corners[i] += bytes;
-        if (bytes > 0 && i >= loop->output_count)
+        if (tiles->streamed && i >= loop->output_count)
             cpu_prefetch((uintptr_t)cursor->corners[i] + (uintptr_t)(TILES_AHEAD * bytes), bytes);
     }
     cursor->step[last]++;
