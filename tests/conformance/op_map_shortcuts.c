@@ -138,7 +138,6 @@ TEST_EACH(floats, GPUMAT_COMPLEX128 - GPUMAT_F16 + 1)
     for (size_t a = 0; a < LENGTH(arrays); a++) test_array_destroy(arrays[a]);
 }
 
-/* Past the size of the cache, inputs are prefetched during the math and the output is streamed. */
 /* Into a column-major output, it goes by tiles. Every other trial works in place. */
 TEST_EACH(one_operation_on_broadcast_rows, GPUMAT_F64 - GPUMAT_I8 + 1)
 {
@@ -163,6 +162,7 @@ TEST_EACH(one_operation_on_broadcast_rows, GPUMAT_F64 - GPUMAT_I8 + 1)
     }
 }
 
+/* Past the size of the cache, inputs are prefetched during the math and the output is streamed. */
 TEST(large_arrays_give_what_small_ones_do)
 {
     require_interpreter();
